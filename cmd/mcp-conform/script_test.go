@@ -25,6 +25,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			dir, err := os.Getwd()
 			env.Setenv("EXAMPLES", dir+"/../../examples")
+			env.Setenv("TESTDATA", dir+"/testdata")
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
