@@ -114,7 +114,7 @@ var _ = Describe("each front end", func() {
 	It("skips what a baseline knows, and fails once the baseline is out of date", func() {
 		suite := suiteFor(testkit.Specimen(spec.HTTP, "accept-any-method"), object{"Only": []string{"jsonrpc"}})
 		baseline := filepath.Join(GinkgoT().TempDir(), "known.yaml")
-		Expect(os.WriteFile(baseline, []byte("known: [{id: jsonrpc/unknown-method, reason: It says yes to all.}]"), 0o600)).To(Succeed())
+		Expect(os.WriteFile(baseline, []byte("known: [{id: jsonrpc/unknown-method, revision: 2025-11-25, reason: It says yes to all.}]"), 0o600)).To(Succeed())
 		suite["Baseline"] = baseline
 		suite["Options"].(object)["Revisions"] = []string{"2025-11-25"}
 		for _, e := range both(suite, "") {

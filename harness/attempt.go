@@ -27,20 +27,24 @@ type attempt struct {
 	sessions   []*session
 	sent       []*Pending
 	listed     map[string]bool
+	calls      callLog
 	unanswered []silence           // not yet shown to the watchers
 	claimed    []*transcript.Event // silences that the scenario has failed a must for
 	launched   int
 
 	halted     *halt
-	shaky      bool // it met a timeout or a lost connection
-	secondHand bool // others had spoiled its connection
-	heard      bool // an HTTP response came
-	opened     bool // a handshake succeeded
-	unopened   bool // one failed
+	problem    string // why the run can have no verdict, if this try stands
+	shaky      bool   // it met a timeout or a lost connection
+	secondHand bool   // others had spoiled its connection
+	heard      bool   // an HTTP response came
+	opened     bool   // a handshake succeeded
+	unopened   bool   // one failed
 	// rivalled is set where the server acted as it might if it cannot take two connections at once.
 	rivalled bool
 	// crowdedOut is set where a message found no room, which other scenarios may have taken.
 	crowdedOut atomic.Bool
+	renewed    bool                             // it went on in a new session, after the server had ended one
+	denied     atomic.Pointer[transcript.Event] // the head of the first response that ends the scenario
 }
 
 type silence struct {
@@ -54,8 +58,6 @@ type halt struct {
 	reason string
 	at     *Reply
 	err    error
-	// forbidden is set for a 403: the credentials are good, but not for this request.
-	forbidden bool
 }
 
 func (a *attempt) stop(h halt) { panic(&h) }
@@ -66,11 +68,23 @@ func (a *attempt) stopIfCutShort() {
 	}
 }
 
+// waitUntil is every wait of a scenario. It stops the scenario where what it waits for cannot come.
+func (a *attempt) waitUntil(s *session, d deadline, done func() bool) bool {
+	inTime := s.waitUntil(a.engine.ctx, d, func() bool { return done() || a.denied.Load() != nil })
+	a.stopIfCutShort()
+	a.stopIfDenied()
+	return inTime
+}
+
 func (a *attempt) deliver(check *Check, v verdict) {
-	if check != a.scenario && !slices.Contains(a.scenario.Judges, check) {
+	if check != a.scenario && check.ReviewCalls == nil && !slices.Contains(a.scenario.Judges, check) {
 		panic(fmt.Sprintf("%s judges %s without listing it in Judges", a.scenario.ID, check.ID))
 	}
-	if reply, ok := v.at.(*Reply); ok && reply.silence != nil && a.claims(check, reply) {
+	if head := deniedHead(v.at); head != nil && (v.status == reports.Pass || v.status == reports.Fail) {
+		h := a.denial(head)
+		v = verdict{status: reports.Untested, cause: h.cause, subject: v.subject, message: h.reason, at: h.at}
+	}
+	if reply, ok := v.at.(*Reply); ok && v.status == reports.Fail && reply.silence != nil && a.claims(check, reply) {
 		a.claimed = append(a.claimed, reply.silence)
 	}
 	a.tally.add(check, v)
@@ -97,17 +111,11 @@ func (a *attempt) try(script func()) (fault any) {
 // play runs the scenario, on the inherited session if that is fit. It returns the session to pass on, if any.
 func (a *attempt) play(inherited *session) *session {
 	fault := a.try(func() {
-		if inherited != nil && inherited.handTo(a) {
-			a.sessions = append(a.sessions, inherited)
-			a.scenario.Run(a.conn(inherited))
-			return
-		}
-		if inherited != nil {
-			inherited.close()
-		}
-		a.scenario.Run(a.open(a.scenario.Client, a.scenario.Start))
+		a.scenario.Run(a.firstConn(inherited))
+		a.stopIfDenied()
 	})
 	a.hangUp()
+	a.reviewCalls()
 	a.showSilences()
 	a.account(fault)
 	defer a.letGo()
@@ -119,8 +127,22 @@ func (a *attempt) play(inherited *session) *session {
 	return a.sessions[0]
 }
 
+func (a *attempt) firstConn(inherited *session) *Conn {
+	if inherited != nil && inherited.handTo(a) {
+		a.sessions = append(a.sessions, inherited)
+		return a.conn(inherited)
+	}
+	if inherited != nil {
+		inherited.close()
+	}
+	return a.open(a.scenario.Client, a.scenario.Start)
+}
+
 // letGo leaves nothing but the tally, since an attempt is kept to the end of the run.
 func (a *attempt) letGo() {
+	a.calls.mu.Lock()
+	a.calls.events = nil
+	a.calls.mu.Unlock()
 	if a.sessions = nil; a.halted != nil && !a.unopened {
 		a.halted.at = nil
 	}

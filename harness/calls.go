@@ -4,23 +4,25 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/foreign"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 )
 
-// Calls says which of a server's listed tools may be called. The zero value allows none.
+// Calls says which of a server's tools may be called. It binds every check, and the zero value allows none.
 type Calls struct {
 	Tools ToolScope
 	Named []NamedCall
 	// Never holds globs of tool names, in which * stands for any characters and ? for one. They override everything else.
 	// [Run] refuses a glob with a bracket, a brace or a bar.
+	// A name that no listed tool has is taken for a slip, and then no tool is called.
 	Never []string
+	// MatchedElsewhere holds those of Never that another server of the same run has tools for. See [UnmatchedBans].
+	MatchedElsewhere []string
 }
 
 // ToolScope is a class of tools.
@@ -43,10 +45,15 @@ type NamedCall struct {
 func (c Calls) Allows(name string, readOnly bool) bool {
 	allowed := c.Tools == AllTools || (c.Tools == ReadOnlyTools && readOnly) ||
 		slices.ContainsFunc(c.Named, func(named NamedCall) bool { return named.Name == name })
-	return allowed && !slices.ContainsFunc(c.Never, func(glob string) bool { return globMatches(glob, name) })
+	return allowed && !c.bans(name)
 }
 
-func (c Calls) allowAny() bool {
+func (c Calls) bans(name string) bool {
+	return slices.ContainsFunc(c.Never, func(glob string) bool { return globMatches(glob, name) })
+}
+
+// AllowsAny reports whether any tool may be called.
+func (c Calls) AllowsAny() bool {
 	return c.Tools == ReadOnlyTools || c.Tools == AllTools || len(c.Named) > 0
 }
 
@@ -62,8 +69,9 @@ func (c Calls) validate() error {
 
 // globMatches differs from path.Match in that a slash is a character like any other, and no glob is malformed.
 func globMatches(glob, name string) bool {
-	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(glob, "?")))
-	return regexp.MustCompile("(?s)^" + pattern + "$").MatchString(name)
+	plain := strings.NewReplacer("/", "\x00", `\`, "\x01", "[", "\x02").Replace
+	matched, _ := path.Match(plain(glob), plain(name)) // nothing is left that could be malformed
+	return matched
 }
 
 // vetNamedCalls leaves the run without a verdict if a call that the user named could not be made.
@@ -114,34 +122,4 @@ func (n NamedCall) Decode(inputSchema transcript.Value) (Object, error) {
 		}
 	}
 	return arguments, nil
-}
-
-// Follow is for a request that may lawfully take long, such as a tool call. It shows until each event
-// from the request on, and stops when that returns true or the run's timeout has passed. It reports
-// whether [Pending.Await] has its reply by then. Running out of time is no finding, and no reason to
-// try the scenario again. until must not use the connection.
-func (p *Pending) Follow(until func(*transcript.Event) bool) (settled bool) {
-	s, a := p.session, p.conn.attempt
-	deadline, stopped, seen := time.Now().Add(a.engine.options.Timeout), false, 0
-	s.locked(func() { seen = s.window.dropped + slices.Index(s.window.events, p.Request) + 1 })
-	done := func() bool {
-		for seen = max(seen, s.window.dropped); !stopped && seen-s.window.dropped < len(s.window.events); seen++ {
-			stopped = until(s.window.events[seen-s.window.dropped])
-		}
-		settled = p.isSettled()
-		return settled || stopped
-	}
-	for range resumptions {
-		if !s.waitUntil(a.engine.ctx, time.Until(deadline), done) || !settled || !p.resume(deadline) {
-			break
-		}
-	}
-	a.stopIfCutShort()
-	return settled
-}
-
-// Observe is [Conn.AwaitWithin] for something that need not come: if it does not, the scenario is not tried again.
-func (c *Conn) Observe(patience time.Duration, match func(*transcript.Event) bool) *transcript.Event {
-	defer func(shaky bool) { c.attempt.shaky = shaky }(c.attempt.shaky)
-	return c.AwaitWithin(patience, match)
 }

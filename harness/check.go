@@ -27,6 +27,10 @@ type Check struct {
 	SkipIf func(*Server) string
 	// CallsTools says that only a call of a listed tool exercises the check.
 	CallsTools bool
+	// NamesTools says that the user wrote the check's tool calls, as in a scenario file, and so consents to them. [Calls.Never] still binds it.
+	NamesTools bool
+	// ByUser says that what the check sends may hold the user's secrets, in headers and arguments with telling names.
+	ByUser bool
 	// Anonymous says that the scenario also runs against a server that wants credentials which the user did not give.
 	Anonymous bool
 
@@ -48,6 +52,10 @@ type Check struct {
 	Watch func(*Watch) func(*transcript.Event)
 	// JudgesExcused lets the watcher's verdicts on excused events count, where the text states a duty for that very case.
 	JudgesExcused bool
+
+	// ReviewCalls judges the tool calls of each scenario that does not list this check in Judges, once that has ended.
+	// It is given a ready connection, and the results of tools/call and tasks/result among the announcements of changed tools.
+	ReviewCalls func(*Conn, []*transcript.Event)
 
 	// Judges are further checks that Run or Watch judges, through For. Unless they have code of their
 	// own, they apply only where this one does, and they need not be listed in the suite.

@@ -87,7 +87,7 @@ func (c *Conn) HTTP(method string, options ...Option) *Pending {
 
 // Frame returns the request that [Conn.Send] would send, with a fresh id, for [Conn.Write].
 func (c *Conn) Frame(method string, params Object, options ...Option) []byte {
-	return encode(c.session.request(method, params, options...).message)
+	return c.session.request(method, params, options...).frame()
 }
 
 // Write sends bytes as one line or one POST. It returns a Pending for each message of a batch, and else just one.
@@ -101,13 +101,18 @@ func (c *Conn) Write(raw []byte, options ...Option) []*Pending {
 // of raw go out in one write, and the rest when finish is called. The Pendings of the lines ahead come first.
 // Over HTTP each is a POST of its own, sent at once.
 func (c *Conn) WriteBehind(ahead [][]byte, raw []byte, split int, options ...Option) (all []*Pending, finish func()) {
-	var lines []byte
+	var frames []*outgoing
 	for _, frame := range append(slices.Clip(ahead), raw) {
 		o := (&outgoing{raw: frame, httpMethod: http.MethodPost}).with(options)
 		o.changed = true
+		c.admit(o)
+		frames = append(frames, o)
+	}
+	var lines []byte
+	for _, o := range frames {
 		sent, err := c.session.sendFrame(o)
 		all = append(all, c.adopt(err, sent...)...)
-		lines = append(append(lines, frame...), '\n')
+		lines = append(append(lines, o.raw...), '\n')
 	}
 	process := c.session.process
 	if process == nil {
@@ -125,20 +130,9 @@ func (c *Conn) WriteBehind(ahead [][]byte, raw []byte, split int, options ...Opt
 func (c *Conn) Fence(options ...Option) *Reply { return c.Call(c.server.Harmless, nil, options...) }
 
 func (c *Conn) send(o *outgoing) *Pending {
-	c.attempt.stopIfCutShort()
+	c.admit(o)
 	p, err := c.session.send(o)
 	return c.adopt(err, p)[0]
-}
-
-// resend repeats a throttled request. A batch goes out whole again.
-func (c *Conn) resend(p *Pending) *Pending {
-	all, err := c.session.sendFrame(p.outgoing)
-	for _, again := range c.adopt(err, all...) {
-		if again.Request.Message.ID().Equal(p.Request.Message.ID()) {
-			return again
-		}
-	}
-	return all[0]
 }
 
 func (c *Conn) adopt(err error, all ...*Pending) []*Pending {
@@ -151,35 +145,6 @@ func (c *Conn) adopt(err error, all ...*Pending) []*Pending {
 	// Only what is unanswered has to be hung up on, and an answer may be large.
 	c.attempt.sent = append(slices.DeleteFunc(c.attempt.sent, func(p *Pending) bool { return p.reply != nil && p.reply.Answer != nil }), all...)
 	return all
-}
-
-// vet stops the scenario on a reply that is about credentials or an expired session, and not about what was sent.
-func (c *Conn) vet(reply *Reply, o *outgoing) {
-	switch {
-	case reply.Status == http.StatusUnauthorized && !o.anonymous && !c.server.Locked:
-		c.attempt.stop(halt{cause: reports.Unauthorized, reason: c.attempt.engine.credentialsWanted(reply), at: reply})
-	case (reply.Status == http.StatusNotFound || endedEmpty(reply)) && c.sessionExpired(reply, o):
-		c.session.locked(func() { c.session.unfit, c.attempt.unanswered = true, nil })
-		c.attempt.shaky = true
-		c.attempt.stop(halt{cause: reports.Unresponsive, reason: "The server ended the session before the scenario was over.", at: reply})
-	}
-}
-
-// endedEmpty reports whether the response to a lawful request ended in good order without the answer, as it does when the session ends under it.
-func endedEmpty(reply *Reply) bool {
-	return reply.Status == http.StatusOK && reply.silence != nil && !reply.lost && !reply.Request.Excused
-}
-
-// sessionExpired tells the end of the session from a fault with one request, by whether a harmless request gets 404.
-func (c *Conn) sessionExpired(reply *Reply, o *outgoing) bool {
-	id := reply.Request.HTTP.RequestHeader.Get(sessionHeader)
-	live := c.Transport() == spec.SSE && o.reference == "" && c.session.agreed.Load() != nil
-	c.session.locked(func() { live = live || slices.Contains(c.session.web.issued, id) })
-	if !live || o.anonymous || c.server.Harmless == "" {
-		return false
-	}
-	control := c.Send(c.server.Harmless, nil).wait()
-	return control.Status == http.StatusNotFound || (c.Transport() == spec.SSE && control.lost && !control.timedOut)
 }
 
 // Events returns the events of this connection since the scenario began, or the latest of them in a flood.
@@ -199,7 +164,7 @@ func (c *Conn) AwaitWithin(patience time.Duration, match func(*transcript.Event)
 	s, seen := c.session, 0
 	var overflow error
 	missed := false
-	s.waitUntil(c.attempt.engine.ctx, patience, func() bool {
+	c.attempt.waitUntil(s, s.deadlineIn(patience), func() bool {
 		missed = missed || (seen < s.window.dropped && s.window.seen() > windowEvents)
 		for seen = max(seen, s.window.dropped); seen-s.window.dropped < len(s.window.events); seen++ {
 			if event := s.window.events[seen-s.window.dropped]; match(event) {
@@ -210,7 +175,7 @@ func (c *Conn) AwaitWithin(patience time.Duration, match func(*transcript.Event)
 		overflow = s.overflow
 		return s.ended != nil || overflow != nil
 	})
-	if c.attempt.stopIfCutShort(); overflow != nil {
+	if overflow != nil {
 		c.attempt.stop(overLimit(overflow))
 	}
 	c.attempt.shaky = c.attempt.shaky || found == nil
@@ -236,3 +201,9 @@ func (c *Conn) CloseInput() {
 
 // Close ends the connection. Closing is otherwise done when the scenario ends.
 func (c *Conn) Close() { c.attempt.close(c.session) }
+
+// Observe is [Conn.AwaitWithin] for something that need not come: if it does not, the scenario is not tried again.
+func (c *Conn) Observe(patience time.Duration, match func(*transcript.Event) bool) *transcript.Event {
+	defer func(shaky bool) { c.attempt.shaky = shaky }(c.attempt.shaky)
+	return c.AwaitWithin(patience, match)
+}

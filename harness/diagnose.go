@@ -96,15 +96,23 @@ func (e *engine) diagnoseLaunch(g *greeting) string {
 
 func (e *engine) diagnoseURL(g *greeting) string {
 	switch reply := g.reply; {
+	case reply.head != nil && reply.head.HTTP.TurnedIntoGET != 0:
+		x := reply.head.HTTP
+		return fmt.Sprintf("The URL redirects with HTTP %d, which makes clients turn their POST into a GET. Give them %s, or redirect with 307 or 308.",
+			x.TurnedIntoGET, text.Clip(x.Redirects[len(x.Redirects)-1], 300))
 	case reply.timedOut:
 		return fmt.Sprintf("The server answered neither initialize nor server/discover within %s. Check the URL, or raise --startup-timeout.", e.options.StartupTimeout)
 	case reply.lost && strings.HasPrefix(reply.silence.Note, link.Redirected):
 		return "The URL was not judged: " + reply.silence.Note + "."
 	case reply.lost:
 		return "The server could not be reached: " + reply.silence.Note + "." + connectionHint(reply.silence.Note)
-	case lacksScope(reply):
+	case reply.head.HTTP.Denial == transcript.LacksScope:
 		return "The server wants a token with more scope (HTTP 403)."
 	case wantsCredentials(reply.Status):
+		if e.target.Authorization != nil {
+			return fmt.Sprintf("The server refused the token that was fetched for it (HTTP %d). Most often its audience is another than the server expects: "+
+				"set it with --oauth-param resource=URL or --oauth-param audience=NAME.", reply.Status)
+		}
 		if e.hasCredentials() {
 			return fmt.Sprintf("The server did not take the credentials (HTTP %d). Check the token, and the header that it goes in.", reply.Status)
 		}
@@ -131,14 +139,6 @@ func (e *engine) hasCredentials() bool {
 	return len(e.target.Header) > 0 || e.target.Authorization != nil || e.url.User != nil
 }
 
-// credentialsWanted explains a 401 in the middle of a run.
-func (e *engine) credentialsWanted(reply *Reply) string {
-	if e.hasCredentials() {
-		return fmt.Sprintf("The server wants other credentials for %s.", reply.subject())
-	}
-	return fmt.Sprintf("The server wants credentials for %s. %s", reply.subject(), passCredentials)
-}
-
 func connectionHint(failure string) string {
 	switch {
 	case strings.Contains(failure, "x509:"):
@@ -163,7 +163,7 @@ func (g *greeting) stdout() string {
 	var out strings.Builder
 	for _, event := range g.events {
 		if event.Kind == transcript.Noise && out.Len() < 500 {
-			out.WriteString(text.ClipBytes(event.Raw, 500) + "\n")
+			out.WriteString(event.Excerpt(500) + "\n")
 		}
 	}
 	return strings.TrimSpace(out.String())

@@ -20,11 +20,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
-const (
-	// throttleBudget is how many timeouts' worth a run waits for throttling, over all its connections.
-	throttleBudget = 12
-	problemBytes   = 16 << 10
-)
+const problemBytes = 16 << 10
 
 // engine is what the connections of one [Run] share.
 type engine struct {
@@ -41,7 +37,6 @@ type engine struct {
 	slots     *semaphore.Weighted // one for each connection at once
 	sessions  atomic.Int64
 	exclusive atomic.Bool // the server cannot take two connections at once
-	throttled atomic.Int64
 	hangs     sync.Map
 	spoken    sync.Map // revisions that the server agreed to
 	cutOff    sync.Map // the ids of scenarios whose connection to a URL broke
@@ -50,6 +45,10 @@ type engine struct {
 	discovering bool
 	startup     time.Duration
 	roundTrip   time.Duration // of the quickest first request
+
+	// These are settled before the first scenario.
+	mistypedBan string
+	notices     []string
 
 	mu       sync.Mutex
 	problems []string
@@ -61,23 +60,11 @@ func Run(ctx context.Context, ledger *Ledger, target Target, options Options) (*
 	if err := errors.Join(target.validate(), options.validate(ledger)); err != nil {
 		return nil, err
 	}
-	options = options.withDefaults()
-	ctx, cancel := cutShort(ctx, options.Deadline)
-	defer cancel()
-
-	e := &engine{ctx: ctx, target: target, options: options, ledger: ledger, trace: newTrace(options), secrets: secret.FromContext(ctx)}
-	e.meter = link.NewMeter(options.MaxMessageSize)
-	e.noteSecrets()
+	e, done := newEngine(ctx, ledger, target, options)
+	defer done()
 	report := &reports.Report{
 		FormatVersion: reports.FormatVersion, ToolVersion: buildinfo.Version(),
 		Target: e.secrets.Describe(target.URL, target.Command), StartedAt: time.Now(),
-	}
-	if target.URL != "" {
-		e.url, _ = url.Parse(target.URL) // validated above
-		e.noteProxy()
-		var closeIdle func()
-		e.web, closeIdle = newWeb(target, e.meter)
-		defer closeIdle()
 	}
 
 	report.Runs = e.judgeAll(e.discover())
@@ -87,18 +74,37 @@ func Run(ctx context.Context, ledger *Ledger, target Target, options Options) (*
 			return !spoken
 		})
 	}
-	if ctx.Err() != nil {
-		e.problem(context.Cause(ctx).Error())
+	if e.ctx.Err() != nil {
+		e.problem(context.Cause(e.ctx).Error())
 	}
 	if err := e.trace.flush(); err != nil {
 		e.problem("The trace could not be written: " + err.Error() + ".")
 	}
-	report.Problems, report.DurationMS = e.problems, time.Since(report.StartedAt).Milliseconds()
+	report.Problems, report.Notices, report.DurationMS = e.problems, e.notices, time.Since(report.StartedAt).Milliseconds()
 	report.StartedAt = report.StartedAt.UTC().Truncate(time.Second)
 	redact(report, e.secrets)
 	options.Gate.Scope = ledger.Scope(options)
 	options.Gate.Apply(report)
 	return report, nil
+}
+
+func newEngine(ctx context.Context, ledger *Ledger, target Target, options Options) (e *engine, done func()) {
+	options = options.withDefaults()
+	ctx, cancel := cutShort(ctx, options.Deadline)
+	e = &engine{ctx: ctx, target: target, options: options, ledger: ledger, trace: newTrace(options), secrets: secret.FromContext(ctx)}
+	e.meter = link.NewMeter(options.MaxMessageSize)
+	e.noteSecrets()
+	if target.URL == "" {
+		return e, cancel
+	}
+	e.url, _ = url.Parse(target.URL) // the target is valid
+	e.noteProxy()
+	var closeIdle func()
+	e.web, closeIdle = newWeb(target, e.meter, options.Timeout)
+	return e, func() {
+		closeIdle()
+		cancel()
+	}
 }
 
 // sentence is an error that is shown as it stands.
@@ -176,9 +182,4 @@ func (e *engine) pause(d time.Duration) bool {
 	case <-e.ctx.Done():
 		return false
 	}
-}
-
-// backOff waits out throttling, and reports whether that was within bounds.
-func (e *engine) backOff(d time.Duration) bool {
-	return d <= e.options.Timeout && e.throttled.Add(int64(max(d, 0))) <= int64(throttleBudget*e.options.Timeout) && e.pause(d)
 }

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/onsi/gomega"
@@ -16,6 +15,7 @@ import (
 type Judge struct {
 	check   *Check
 	subject string
+	fix     string
 	scope   scope
 }
 
@@ -41,6 +41,12 @@ func (j Judge) About(subject string) Judge {
 	return j
 }
 
+// WithFix gives a failure another remedy than the check's own.
+func (j Judge) WithFix(fix string) Judge {
+	j.fix = fix
+	return j
+}
+
 // Pass counts one thing as examined and correct.
 func (j Judge) Pass() { j.give(verdict{status: reports.Pass}) }
 
@@ -57,7 +63,7 @@ func (j Judge) Fail(at Witness, format string, args ...any) {
 // That passes if holds is true and fails otherwise. It returns holds.
 func (j Judge) That(holds bool, at Witness, format string, args ...any) bool {
 	if holds {
-		j.Pass()
+		j.give(verdict{status: reports.Pass, at: at})
 	} else {
 		j.Fail(at, format, args...)
 	}
@@ -75,7 +81,7 @@ func (j Judge) Skip(format string, args ...any) {
 }
 
 func (j Judge) give(v verdict) {
-	v.subject = j.subject
+	v.subject, v.fix = j.subject, j.fix
 	j.scope.deliver(j.check, v)
 }
 
@@ -89,7 +95,7 @@ type Assertion struct {
 // Expect judges the check by a matcher. A [Witness] becomes the evidence.
 func (j Judge) Expect(actual any) Assertion {
 	at, _ := actual.(Witness)
-	return Assertion{actual, j.Pass, func(message string) { j.Fail(at, "%s", message) }}
+	return Assertion{actual, func() { j.That(true, at, "") }, func(message string) { j.Fail(at, "%s", message) }}
 }
 
 // Given states what the rest of the scenario rests on, such as a control. If it does not hold,
@@ -99,8 +105,8 @@ func (c *Conn) Given(actual any) Assertion {
 		h := halt{cause: reports.Blocked, reason: message}
 		if h.at, _ = actual.(*Reply); h.at != nil && h.at.lost {
 			h.cause, h.reason = c.causeOfLoss(message)
-		} else if h.at != nil && h.at.Status == http.StatusForbidden {
-			h.cause, h.forbidden = reports.Unauthorized, true
+		} else if h.at != nil && deniedHead(h.at) != nil {
+			h = c.attempt.denial(h.at.head)
 		}
 		c.attempt.stop(h)
 	}}

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"iter"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -22,6 +23,15 @@ type Listing struct {
 	// Endless is set where a page came twice with the same cursor. The listing stopped there, without that page's items.
 	Endless bool
 }
+
+func (l *Listing) last() *Reply { return l.Pages[len(l.Pages)-1] }
+
+const (
+	codeMethodNotFound    = -32601
+	codeInternalError     = -32603
+	codeMissingCapability = -32021
+	codeURLElicitation    = -32042
+)
 
 // listShapes gives the member of each result that holds the items, and the member that tells items apart.
 var listShapes = map[string]struct{ member, key string }{
@@ -72,11 +82,15 @@ func (c *Conn) TryList(method string) *Listing {
 		return shared.listing
 	}
 	listing := c.ListAfresh(method)
-	last := listing.Pages[len(listing.Pages)-1]
+	if listing.last().Code() == codeInternalError {
+		listing = c.ListAfresh(method) // a fault behind the server may pass
+	}
+	last := listing.last()
 	if methods.IsFeatureList(method) && c.Declares(path.Dir(method)) && !last.Request.Excused {
 		c.attempt.run.unreadLists.Delete(method)
 		if !last.IsResult() {
-			c.attempt.run.unreadLists.Store(method, last.String())
+			wantsClient := last.Code() == codeMissingCapability || last.Code() == codeURLElicitation
+			c.attempt.run.unreadLists.Store(method, unreadList{last.String(), wantsClient || last.lost || deniedHead(last) != nil})
 		}
 	}
 	c.Given(last).To(BeAnswered())
@@ -106,6 +120,12 @@ func (c *Conn) ListAfresh(method string, options ...Option) *Listing {
 		longLists.Store(method, err)
 		c.attempt.engine.problem(overLimit(err).reason)
 		c.attempt.stop(overLimit(err))
+	}
+	if method == "tools/list" {
+		last := listing.last()
+		hasNone := !c.Declares("tools") && len(listing.Pages) == 1 && last.Code() == codeMethodNotFound
+		isRead := !listing.Endless && !slices.ContainsFunc(listing.Pages, func(page *Reply) bool { return !page.Result().Get("tools").IsArray() })
+		c.attempt.run.tools.add(listing.Items, c.Options().Calls, isRead || hasNone)
 	}
 	return listing
 }

@@ -1,10 +1,8 @@
 package harness
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"time"
 
@@ -65,6 +63,7 @@ func (c *Conn) Ready() {
 		// On one channel, this tells an answer to the notification from an answer to the scenario's first request.
 		c.mustOpen(c.Fence(), BeAnswered())
 	}
+	c.session.renewable = true
 }
 
 func (c *Conn) mustOpen(reply *Reply, expected ReplyMatcher) {
@@ -95,7 +94,7 @@ func (a *attempt) open(client *Client, start Start) *Conn {
 	var err error
 	switch target := a.engine.target; s.transport {
 	case spec.Stdio:
-		command := link.Command{Args: target.Command, Env: append(os.Environ(), target.Env...), Dir: target.Dir}
+		command := link.Command{Args: target.Command, Env: target.Env, Dir: target.Dir}
 		var process *link.Process
 		process, err = link.Launch(command, a.engine.meter, s)
 		s.locked(func() { s.process = process })
@@ -104,8 +103,8 @@ func (a *attempt) open(client *Client, start Start) *Conn {
 	case spec.HTTP:
 	}
 	if err != nil {
-		if a.stopIfCutShort(); a.run != nil && errors.Is(err, errStreamUnauthorized) {
-			a.stop(halt{cause: reports.Unauthorized, reason: "The server wants other credentials for a further event stream."})
+		if a.stopIfCutShort(); a.run != nil {
+			a.stopIfDenied()
 		}
 		a.failToOpen(halt{reason: "A further connection could not be opened: " + err.Error() + ".", err: err})
 	}
@@ -122,7 +121,7 @@ func (a *attempt) conn(s *session) *Conn {
 	return &Conn{Judge: Judge{check: a.scenario, scope: a}, view: view{a.server, s}, attempt: a}
 }
 
-func newWeb(target Target, meter *link.Meter) (link.Web, func()) {
+func newWeb(target Target, meter *link.Meter, timeout time.Duration) (link.Web, func()) {
 	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		TLSClientConfig:     target.TLS.Clone(),
@@ -132,5 +131,5 @@ func newWeb(target Target, meter *link.Meter) (link.Web, func()) {
 		WriteBufferSize:        32 << 10,
 		MaxResponseHeaderBytes: 1 << 20,
 	}
-	return link.Web{Transport: transport, Meter: meter}, transport.CloseIdleConnections
+	return link.Web{Transport: transport, Meter: meter, Throttle: &link.Throttle{MaxPause: timeout}}, transport.CloseIdleConnections
 }

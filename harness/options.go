@@ -21,7 +21,7 @@ import (
 // Target is a server: either a command or a URL.
 type Target struct {
 	Command []string
-	Env     []string // KEY=VALUE, on top of this process's environment
+	Env     []string // KEY=VALUE, on top of this process's environment; a bare KEY takes one out
 	Dir     string
 
 	URL    string

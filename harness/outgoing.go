@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"net/http"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 )
 
 // The _meta keys that every request of a stateless revision carries.
@@ -34,6 +36,9 @@ type outgoing struct {
 	anonymous   bool
 	inPieces    bool
 	lasting     bool // the session's own GET stream
+	optional    bool // the scenario does not need it to be served
+	hasEffects  bool // it calls a tool that must not run twice
+	judges      []transcript.Denial
 }
 
 // ID gives a request this id in place of a fresh number.
@@ -79,8 +84,20 @@ func EditHeader(edit func(http.Header)) Option {
 	return func(o *outgoing) { o.headerEdits = append(o.headerEdits, edit) }
 }
 
-// Anonymously leaves out the user's headers and credentials. A 401 is then a reply like any other.
-func Anonymously() Option { return func(o *outgoing) { o.anonymous = true } }
+// Anonymously leaves out the user's headers and credentials. A 401 or 403 is then a reply like any other.
+func Anonymously() Option {
+	return func(o *outgoing) { o.anonymous, o.judges = true, append(o.judges, accessDenials...) }
+}
+
+var accessDenials = []transcript.Denial{transcript.Unauthenticated, transcript.LacksScope, transcript.Forbidden}
+
+// Judging makes these denials replies like any other. Otherwise a throttled request is sent again, a want of
+// credentials stops the scenario, and a verdict that rests on a 403 counts as untested.
+func Judging(denials ...transcript.Denial) Option {
+	return func(o *outgoing) { o.judges = append(o.judges, denials...) }
+}
+
+func optional(o *outgoing) { o.optional = true }
 
 // At sends an HTTP request to another URL of the target's origin. One on any other origin stops the scenario.
 func At(reference string) Option { return func(o *outgoing) { o.reference = reference } }
@@ -88,8 +105,11 @@ func At(reference string) Option { return func(o *outgoing) { o.reference = refe
 // InPieces sends an HTTP request's body apart from its headers.
 func InPieces() Option { return func(o *outgoing) { o.inPieces = true } }
 
-// Breaking marks the message as breaking a client's rule. Watchers excuse all that follows on the connection.
-func Breaking(rule string) Option { return func(o *outgoing) { o.breach = rule } }
+// Breaking marks the message as breaking a client's rule. Watchers excuse all that follows on the connection,
+// and a plain 403 is taken for a refusal of the breach.
+func Breaking(rule string) Option {
+	return func(o *outgoing) { o.breach, o.judges = rule, append(o.judges, transcript.Forbidden) }
+}
 
 // Within waits this long for the answer, in place of the run's timeout.
 func Within(patience time.Duration) Option { return func(o *outgoing) { o.patience = patience } }
@@ -152,4 +172,15 @@ func HeaderValue(value string) string {
 		return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(value)) + "?="
 	}
 	return value
+}
+
+// frame returns the bytes to send. It panics on a value that is not JSON, which is a fault in the check.
+func (o *outgoing) frame() []byte {
+	if o.raw == nil && o.message != nil {
+		var err error
+		if o.raw, err = text.JSON(o.message); err != nil {
+			panic(fmt.Errorf("a check tried to send something that is not JSON: %w", err))
+		}
+	}
+	return o.raw
 }

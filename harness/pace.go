@@ -38,16 +38,18 @@ func (e *engine) defaultJobs() int {
 func (e *engine) judgeAll(plan []*greeting) []reports.Run {
 	e.options.Jobs = cmp.Or(e.options.Jobs, e.defaultJobs())
 	e.slots = semaphore.NewWeighted(int64(e.options.Jobs))
+	planned := e.newRuns(plan)
+	e.checkBans(planned)
 	runs := make([]reports.Run, len(plan))
 	var judging sync.WaitGroup
-	for i, g := range plan {
+	for i, r := range planned {
 		switch {
-		case g.refused:
-			runs[i] = e.notSpoken(g)
-		case e.isDistant() && e.options.Jobs > 1 && !e.options.Calls.allowAny():
-			judging.Go(func() { runs[i] = e.judge(g) })
+		case r.greeting.refused:
+			runs[i] = e.notSpoken(r.greeting)
+		case e.isDistant() && e.options.Jobs > 1 && !e.options.Calls.AllowsAny():
+			judging.Go(func() { runs[i] = r.judge() })
 		default:
-			runs[i] = e.judge(g)
+			runs[i] = r.judge()
 		}
 	}
 	judging.Wait()

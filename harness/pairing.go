@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/methods"
 )
 
 // pairing works out which request a response answers. It is tolerant, so that a wrong id is one
@@ -21,6 +22,8 @@ type pairing struct {
 	sloppy bool
 	// cancelled is the id of the latest request that may lawfully go unanswered.
 	cancelled transcript.Value
+	// unaskedKey is that of the id under which the server last answered a frame without one.
+	unaskedKey string
 }
 
 func (pr *pairing) sent(p *Pending) {
@@ -58,7 +61,7 @@ func (pr *pairing) pair(response *transcript.Event, carried *Pending, excused bo
 		return
 	}
 	switch request := pr.answered[key]; {
-	case request != nil && !pr.sloppy && (pr.loose == nil || !response.Message.IsError()):
+	case request != nil && !pr.sloppy && (pr.loose == nil || (!response.Message.IsError() && key != pr.unaskedKey)):
 		response.Request, response.Pairing = request, transcript.Duplicate
 	case len(pr.open) > 0 && (pr.sloppy || (pr.loose == nil && !excused && len(pr.open) == 1)):
 		pr.sloppy = true
@@ -66,6 +69,9 @@ func (pr *pairing) pair(response *transcript.Event, carried *Pending, excused bo
 		pr.settle(cmp.Or(awaited, pr.open[0]), response, transcript.WrongID)
 	default:
 		response.Request, response.Pairing = pr.loose, transcript.Unasked
+		if pr.loose != nil {
+			pr.unaskedKey = key
+		}
 	}
 }
 
@@ -89,9 +95,14 @@ func (pr *pairing) settle(p *Pending, response *transcript.Event, how transcript
 	}
 }
 
-// forget drops the requests of a frame that is about to be sent again.
-func (pr *pairing) forget(frame *Pending) {
-	pr.open = slices.DeleteFunc(pr.open, func(p *Pending) bool { return p.exchange == frame })
+// lastingBefore returns the latest open request ahead of p that may keep a server busy, or nil.
+func (pr *pairing) lastingBefore(p *Pending) *Pending {
+	for _, earlier := range slices.Backward(pr.open[:max(slices.Index(pr.open, p), 0)]) {
+		if methods.MayTakeLong(earlier.Request.Method()) {
+			return earlier
+		}
+	}
+	return nil
 }
 
 // resembles reports whether got is the id that was sent, after a change of type or a rounding.

@@ -1,16 +1,21 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/link"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/subject"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -54,38 +59,56 @@ func (p *Pending) isSettled() bool {
 	return x.end != nil || (x.body != nil && x.body.Flaw == transcript.OtherEvent)
 }
 
-// Await waits for the reply. It waits out throttling and resumes a stream that the server closed.
+// Await waits for the reply, and resumes a stream that the server closed.
 // Where the reply says nothing about the server's conformance, it stops the scenario.
 func (p *Pending) Await() *Reply {
-	if p.reply != nil {
-		return p.reply
+	if p.reply == nil {
+		p.reply = p.outlastSession(p.wait())
+		a := p.conn.attempt
+		a.rivalled = a.rivalled || p.conn.mayBeLockedOut(p.reply, p.outgoing)
 	}
-	c := p.conn
-	reply := p.wait()
-	for tries, latest := 0, p; reply.head != nil && isThrottled(reply.head.HTTP); tries++ {
-		latest = latest.retry(reply, tries)
-		reply = latest.wait()
+	return p.reply
+}
+
+// Follow is for a request that may lawfully take long, such as a tool call. It shows until each event
+// from the request on, and stops when that returns true or the run's timeout has passed. It reports
+// whether [Pending.Await] has its reply by then. Running out of time is no finding, and no reason to
+// try the scenario again. until must not use the connection.
+func (p *Pending) Follow(until func(*transcript.Event) bool) (settled bool) {
+	s, stopped, seen := p.session, false, 0
+	s.locked(func() { seen = s.window.dropped + slices.Index(s.window.events, p.Request) + 1 })
+	done := func() bool {
+		for seen = max(seen, s.window.dropped); !stopped && seen-s.window.dropped < len(s.window.events); seen++ {
+			stopped = until(s.window.events[seen-s.window.dropped])
+		}
+		settled = p.isSettled()
+		return settled || stopped
 	}
-	if lacksScope(reply) && !p.outgoing.anonymous && !c.server.Locked {
-		c.attempt.stop(halt{cause: reports.Unauthorized, forbidden: true, reason: fmt.Sprintf("The server wants a token with more scope for %s.", reply.subject()), at: reply})
+	p.waitResuming(s.engine.options.Timeout, done)
+	return settled
+}
+
+// waitResuming waits until done, and resumes the request's stream each time that the server closes it.
+func (p *Pending) waitResuming(patience time.Duration, done func() bool) (inTime bool) {
+	s := p.session
+	d := s.deadlineIn(patience)
+	inTime = p.conn.attempt.waitUntil(s, d, done)
+	for i := 0; inTime && i < resumptions && p.resume(s.timeLeft(d)); i++ {
+		inTime = p.conn.attempt.waitUntil(s, d, done)
 	}
-	c.vet(reply, p.outgoing)
-	c.attempt.rivalled = c.attempt.rivalled || c.mayBeLockedOut(reply, p.outgoing)
-	p.reply = reply
-	return reply
+	if !inTime && s.process != nil {
+		s.process.ReportStall(patience)
+	}
+	p.conn.attempt.stopIfCutShort()
+	return inTime
 }
 
 func (p *Pending) wait() *Reply {
 	s, a := p.session, p.conn.attempt
 	patience := cmp.Or(p.outgoing.patience, a.patienceFor(p))
-	deadline := time.Now().Add(patience)
 	var seen int
 	s.locked(func() { seen = s.window.seen() })
-	inTime := s.waitUntil(a.engine.ctx, patience, p.isSettled)
-	for i := 0; inTime && i < resumptions && p.resume(deadline); i++ {
-		inTime = s.waitUntil(a.engine.ctx, time.Until(deadline), p.isSettled)
-	}
-	a.stopIfCutShort()
+	inTime := p.waitResuming(patience, p.isSettled)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -93,9 +116,6 @@ func (p *Pending) wait() *Reply {
 		a.stop(overLimit(s.overflow))
 	}
 	x := p.exchange
-	if p.answer == nil && x.resumption.throttled {
-		a.stop(halt{cause: reports.Throttled, reason: "The server kept throttling the resumption of a stream, on which the answer may have been waiting."})
-	}
 	if p.wantsAnswer && p.answer == nil && a.run != nil {
 		// A shortened wait is too brief to show a flood again.
 		earlier, hangs := a.hangOf(p)
@@ -164,10 +184,11 @@ func (p *Pending) giveUp(reply *Reply, inTime bool, patience time.Duration) {
 	}
 	// A session that is about to end gives empty streams before it gives 404.
 	mayBeEnding := p.wantsAnswer && reply.Status == http.StatusOK && x.head.HTTP.IsStream() && s.web.sessionID != ""
-	if reply.lost || mayBeEnding || (reply.Status/100 == 5 && !isThrottled(x.head.HTTP)) {
+	if reply.lost || mayBeEnding || (reply.Status/100 == 5 && x.head.HTTP.Denial == "") {
 		s.unfit, p.conn.attempt.shaky = true, true
 	}
 	if p.wantsAnswer {
+		silence.Note += p.circumstances(!inTime)
 		s.record(silence)
 	}
 	if p.wantsAnswer || reply.lost {
@@ -175,25 +196,42 @@ func (p *Pending) giveUp(reply *Reply, inTime bool, patience time.Duration) {
 	}
 }
 
+// circumstances lists what is unusual about a request that went unanswered, since the cause is often among it. The lock is held.
+func (p *Pending) circumstances(timedOut bool) string {
+	s, x := p.session, p.exchange
+	var facts []string
+	if s.agreed.Load() != nil && !s.initialized && p.Request.Method() != "initialize" {
+		facts = append(facts, "it was sent before notifications/initialized")
+	}
+	if earlier := s.pairing.lastingBefore(p); earlier != nil && timedOut {
+		facts = append(facts, "it was sent after "+subject.OfRequest(earlier.Request)+", which had no answer either")
+	}
+	if bytes.ContainsFunc(p.Request.Raw, func(r rune) bool { return r > unicode.MaxASCII }) {
+		facts = append(facts, "it held non-ASCII text")
+	}
+	if x.head != nil && x.head.HTTP.Compression != "" && timedOut {
+		facts = append(facts, "the response uses "+text.Clip(x.head.HTTP.Compression, 20)+" compression, which holds events back unless it is flushed")
+	}
+	if fault := x.body.SyntaxError(); fault != "" {
+		facts = append(facts, "what came is not valid JSON: "+fault)
+	}
+	if facts == nil {
+		return ""
+	}
+	return " (" + strings.Join(facts, "; ") + ")"
+}
+
 // resume picks up a stream that ended before its answer, as the handshake revisions let a server make it do.
-func (p *Pending) resume(deadline time.Time) bool {
+func (p *Pending) resume(left time.Duration) bool {
 	s, x := p.session, p.exchange
 	var from resumption
-	var ended *transcript.Exchange
 	s.locked(func() {
 		if p.wantsAnswer && p.answer == nil && s.transport == spec.HTTP && !s.revision.IsStateless() &&
-			x.end != nil && !x.end.ByClient && (x.end.HTTP.IsStream() || isThrottled(x.end.HTTP)) {
-			from, ended = x.resumption, x.end.HTTP
+			x.end != nil && !x.end.ByClient && x.end.HTTP.IsStream() {
+			from = x.resumption
 		}
 	})
-	if from.polled {
-		throttled := isThrottled(ended)
-		s.locked(func() { x.resumption.throttled = throttled })
-		if pause := retryAfter(ended.Header, 0); throttled && (pause > time.Until(deadline) || !s.engine.backOff(pause)) {
-			return false
-		}
-	}
-	if from.lastEventID != "" && !from.polled && from.retry > time.Until(deadline) {
+	if from.lastEventID != "" && !from.polled && from.retry > left {
 		p.conn.attempt.stop(halt{cause: reports.OverLimit, reason: fmt.Sprintf("The server closed a stream and asked for a pause of %s before it is resumed; raise --timeout.", from.retry)})
 	}
 	pause := from.retry
@@ -201,7 +239,7 @@ func (p *Pending) resume(deadline time.Time) bool {
 		// The polls have to last as long as the answer may take.
 		pause = max(pause, s.engine.options.Timeout/resumptions)
 	}
-	if from.lastEventID == "" || pause > time.Until(deadline) || !s.engine.pause(pause) {
+	if from.lastEventID == "" || pause > left || !s.engine.pause(pause) {
 		return false
 	}
 	get := &transcript.Exchange{Method: http.MethodGet}

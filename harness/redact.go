@@ -19,8 +19,25 @@ func (e *engine) noteSecrets() {
 	e.secrets.AddEnv(e.target.Env)
 	e.secrets.AddHeader(e.target.Header)
 	e.secrets.AddWords(append(slices.Clip(e.target.Command), e.target.URL)...)
-	if e.target.URL == "" {
-		e.secrets.AddInherited(os.Environ())
+	e.secrets.AddInherited(os.Environ()) // a server at a URL may have been started from the same shell
+	for _, call := range e.options.Calls.Named {
+		arguments, _ := transcript.Parse(call.Arguments) // what does not parse is not sent
+		e.secrets.AddArguments(arguments.Data())
+	}
+}
+
+// learnSentSecrets takes those that the user has written into a scenario. The lock is held.
+func (s *session) learnSentSecrets(sent *transcript.Event) {
+	if scenario := s.attempt.scenario; scenario == nil || !scenario.ByUser {
+		return
+	}
+	s.engine.secrets.AddArguments(sent.Message.Params().Get("arguments").Data())
+	if sent.HTTP != nil {
+		for name, values := range sent.HTTP.RequestHeader {
+			if secret.IsTellingHeader(name) {
+				s.engine.secrets.AddHeader(http.Header{name: values})
+			}
+		}
 	}
 }
 
@@ -32,7 +49,7 @@ func (e *engine) noteProxy() {
 	}
 }
 
-// learnSecrets takes the session id that an event brings, if any. The lock is held.
+// learnSecrets takes the session id and the tokens that an event brings. The lock is held.
 func (s *session) learnSecrets(event *transcript.Event) {
 	if s.learnt >= maxStraySessions {
 		return
@@ -48,6 +65,16 @@ func (s *session) learnSecrets(event *transcript.Event) {
 		s.learnt++
 		s.engine.secrets.AddID(id)
 	}
+	for name, values := range event.HTTP.Header {
+		if secret.IsTellingHeader(name) && s.learntTokens < maxStraySessions {
+			s.learntTokens++
+			token, _, _ := strings.Cut(values[0], ";") // a cookie has attributes behind it
+			if name == "Set-Cookie" {
+				_, token, _ = strings.Cut(token, "=")
+			}
+			s.engine.secrets.AddID(strings.TrimPrefix(token, "Bearer "))
+		}
+	}
 }
 
 // redact takes the secrets out of all the text that the server or the user had a hand in.
@@ -55,7 +82,11 @@ func redact(report *reports.Report, secrets *secret.Set) {
 	for i, problem := range report.Problems {
 		report.Problems[i] = secrets.Mask(problem)
 	}
+	for i, notice := range report.Notices {
+		report.Notices[i] = secrets.Mask(notice)
+	}
 	for i := range report.Runs {
+		report.Runs[i].MaskSubjects(func(name string) string { return secrets.Mask(name) })
 		server := &report.Runs[i].Server
 		server.Name, server.Version = secrets.Mask(server.Name), secrets.Mask(server.Version)
 	}
@@ -63,7 +94,7 @@ func redact(report *reports.Report, secrets *secret.Set) {
 		result.Message, result.Evidence = secrets.Mask(result.Message), redactEvidence(result.Evidence, secrets)
 		for i := range result.Subjects {
 			s := &result.Subjects[i]
-			s.Name, s.Message, s.Evidence = secrets.Mask(s.Name), secrets.Mask(s.Message), redactEvidence(s.Evidence, secrets)
+			s.Message, s.Evidence = secrets.Mask(s.Message), redactEvidence(s.Evidence, secrets)
 		}
 	}
 }
@@ -97,6 +128,9 @@ func redactURL(url string, secrets *secret.Set) string {
 func redactField(name, value string, secrets *secret.Set) string {
 	if secrets.HidesHeader(name) {
 		return secret.Placeholder
+	}
+	if name == "Location" {
+		return redactURL(value, secrets)
 	}
 	return secrets.Mask(value)
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -59,7 +58,7 @@ func (r *Reply) String() string {
 	case r.Status == 0:
 		return "nothing"
 	case r.Body != nil:
-		return fmt.Sprintf("HTTP %d with the body %q", r.Status, text.ClipBytes(r.Body.Raw, 80))
+		return fmt.Sprintf("HTTP %d with the body %q", r.Status, r.Body.Excerpt(80))
 	case r.silence != nil:
 		return fmt.Sprintf("HTTP %d without a JSON-RPC response", r.Status)
 	default:

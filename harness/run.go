@@ -12,9 +12,12 @@ import (
 type run struct {
 	engine    *engine
 	ledger    *Ledger
+	greeting  *greeting
 	server    *Server
+	tools     toolIndex
 	skipped   map[*Check]string // why a check does not apply
 	watching  []*Check
+	reviewing []*Check
 	listings  sync.Map
 	longLists sync.Map // the limit that a list passed, by method
 	// unreadLists holds what came in place of a declared list, by method.
@@ -23,8 +26,16 @@ type run struct {
 	tally       tally
 }
 
-func (e *engine) judge(g *greeting) reports.Run {
-	r := &run{engine: e, ledger: e.ledger, server: g.server, skipped: map[*Check]string{}}
+func (e *engine) newRuns(plan []*greeting) []*run {
+	runs := make([]*run, len(plan))
+	for i, g := range plan {
+		runs[i] = &run{engine: e, ledger: e.ledger, greeting: g, server: g.server, skipped: map[*Check]string{}}
+	}
+	return runs
+}
+
+func (r *run) judge() reports.Run {
+	e, g := r.engine, r.greeting
 	r.pool.room = max(e.options.MaxMessageSize, DefaultMaxMessageSize) / 5 * 3
 	for _, check := range e.ledger.checks {
 		r.skipped[check] = e.ledger.skipReason(check, g.server)
@@ -35,6 +46,7 @@ func (e *engine) judge(g *greeting) reports.Run {
 		r.tally.add(RevisionSpoken, verdict{status: reports.Pass})
 	}
 	r.watching = slices.DeleteFunc(slices.Clone(e.ledger.checks), func(c *Check) bool { return c.Watch == nil || !r.wants(c) || g.server.Locked })
+	r.reviewing = slices.DeleteFunc(slices.Clone(e.ledger.checks), func(c *Check) bool { return c.ReviewCalls == nil || !r.judges(c) })
 	r.replay(g)
 
 	s := &schedule{run: r, dead: g.obstacle, attempts: map[*Check]*attempt{}}
@@ -46,12 +58,17 @@ func (e *engine) judge(g *greeting) reports.Run {
 	s.playAll()
 	r.vetNamedCalls()
 	for _, scenario := range s.scenarios {
-		r.tally.merge(&s.attempts[scenario].tally)
+		a := s.attempts[scenario]
+		if r.tally.merge(&a.tally); a.problem != "" && r.wants(scenario) {
+			e.problem(a.problem)
+		}
 	}
 	r.noteLostTraffic(s)
 	r.noteUnreadLists()
-	r.noteHeldBackTools()
-	return reports.Run{Revision: g.server.Revision, Transport: g.server.Transport, Server: g.identity(), Connections: s.launched, Results: r.results()}
+	return reports.Run{
+		Revision: g.server.Revision, Transport: g.server.Transport, Server: g.identity(), Connections: s.launched,
+		Results: r.results(), Seen: r.pool.names.list(&r.tally.seen),
+	}
 }
 
 // judges reports whether the check applies, and the user wants its result.
@@ -68,12 +85,12 @@ func (r *run) wants(check *Check) bool {
 func (r *run) plays(scenario *Check) bool {
 	options := r.engine.options
 	switch {
-	case scenario.CallsTools && !options.Calls.allowAny(), r.server.Locked && !scenario.Anonymous:
+	case scenario.CallsTools && !options.Calls.AllowsAny(), r.server.Locked && !scenario.Anonymous:
 		return false
 	case r.wants(scenario):
 		return true
 	}
-	return len(r.watching) > 0 && r.skipped[scenario] == "" && !options.Skip.Match(scenario.ID)
+	return (len(r.watching) > 0 || (len(r.reviewing) > 0 && scenario.NamesTools)) && r.skipped[scenario] == "" && !options.Skip.Match(scenario.ID)
 }
 
 func (r *run) newAttempt(scenario *Check) *attempt {
@@ -111,6 +128,9 @@ func (r *run) results() []reports.Result {
 			s = &score{}
 		}
 		result := r.ledger.result(check, r.server, s, f)
+		if passed := r.pool.names.list(&s.passed); len(passed) > 0 {
+			result.Passed = passed
+		}
 		if f.status == reports.Untested {
 			result.BlockedBy = cmp.Or(f.blockedBy, blockers[f.method])
 		}
@@ -132,7 +152,7 @@ func (r *run) outcome(check *Check) *finding {
 	switch {
 	case r.server.Locked:
 		v.cause, v.message = reports.Unauthorized, "The server wants credentials."
-	case callsTools && !r.engine.options.Calls.allowAny():
+	case callsTools && !r.engine.options.Calls.AllowsAny():
 		v.cause, v.message = reports.NotAllowed, "It takes a tool call: allow some with --call-tools read-only or --call NAME."
 	case r.engine.ctx.Err() != nil:
 		v.cause, v.message = reports.CutShort, "The run was cut short."
@@ -148,7 +168,7 @@ func (l *Ledger) result(check *Check, server *Server, s *score, f *finding) repo
 		Examined: s.examined, Failures: s.failures,
 	}
 	if f.status == reports.Fail {
-		result.Fix = check.Fix
+		result.Fix = cmp.Or(f.fix, check.Fix)
 	}
 	if slices.ContainsFunc(s.subjects, func(f *finding) bool { return f.subject != "" }) {
 		for i, about := range s.subjects {

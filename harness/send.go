@@ -11,7 +11,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/internal/link"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
-	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -34,10 +33,7 @@ func (s *session) send(o *outgoing) (*Pending, error) {
 
 // sendFrame records a frame and, over HTTP, starts its exchange. Writing to stdin is left to the caller.
 func (s *session) sendFrame(o *outgoing) ([]*Pending, error) {
-	template := transcript.Event{Raw: o.raw}
-	if o.message != nil {
-		template.Raw = encode(o.message)
-	}
+	template := transcript.Event{Raw: o.frame()}
 	if s.transport != spec.Stdio {
 		template.HTTP = &transcript.Exchange{Method: o.httpMethod}
 	}
@@ -71,18 +67,9 @@ func (s *session) sendFrame(o *outgoing) ([]*Pending, error) {
 		s.web.listening = all[0]
 	}
 	if template.HTTP != nil {
-		s.startExchange(all[0], link.Request{Exchange: template.HTTP, Body: template.Raw, InPieces: o.inPieces})
+		s.startExchange(all[0], link.Request{Exchange: template.HTTP, Body: template.Raw, InPieces: o.inPieces, HasEffects: o.hasEffects})
 	}
 	return all, nil
-}
-
-// encode panics on a value that is not JSON, which is a fault in the check.
-func encode(value any) []byte {
-	encoded, err := text.JSON(value)
-	if err != nil {
-		panic(fmt.Errorf("a check tried to send something that is not JSON: %w", err))
-	}
-	return encoded
 }
 
 // address gives an exchange its URL and headers.

@@ -25,33 +25,40 @@ type session struct {
 	client    *Client
 	process   *link.Process
 
-	ctx      context.Context // ends with the session
-	cancel   context.CancelFunc
-	workers  sync.WaitGroup
-	requests chan *transcript.Event // from the server, to be answered
-	queued   atomic.Int64           // their bytes
-	closing  sync.Once
-	ready    bool // it was opened for a scenario that starts after the handshake
-	lastID   atomic.Int64
-	agreed   atomic.Pointer[agreement]
+	ctx       context.Context // ends with the session
+	cancel    context.CancelFunc
+	workers   sync.WaitGroup
+	requests  chan *transcript.Event // from the server, to be answered
+	queued    atomic.Int64           // their bytes
+	closing   sync.Once
+	ready     bool // it was opened for a scenario that starts after the handshake
+	expired   bool // the server has ended it
+	renewable bool // its handshake was the usual one, which a new session can repeat
+	lastID    atomic.Int64
+	agreed    atomic.Pointer[agreement]
 
-	mu        sync.Mutex
-	changed   chan struct{} // closed and replaced at each event
-	attempt   *attempt      // the scenario that has the session
-	revision  spec.Revision
-	watchers  []watcher
-	current   *transcript.Event // what the watchers are looking at
-	window    window
-	pairing   pairing
-	web       webState
-	excused   bool
-	breach    string            // the latest rule that the client broke
-	heard     bool              // it has answered something, so start-up is over
-	unfit     bool              // it must not be handed to another scenario
-	ended     *transcript.Event // the exit of the process, or the end of the HTTP+SSE stream
-	overflow  error
-	unwatched bool // since the run was cut short
-	learnt    int  // session ids
+	mu           sync.Mutex
+	changed      chan struct{} // closed and replaced at each event
+	attempt      *attempt      // the scenario that has the session
+	revision     spec.Revision
+	watchers     []watcher
+	current      *transcript.Event // what the watchers are looking at
+	window       window
+	pairing      pairing
+	web          webState
+	excused      bool
+	breach       string            // the latest rule that the client broke
+	heard        bool              // it has answered something, so start-up is over
+	unfit        bool              // it must not be handed to another scenario
+	ended        *transcript.Event // the exit of the process, or the end of the HTTP+SSE stream
+	overflow     error
+	unwatched    bool // since the run was cut short
+	learnt       int  // session ids
+	learntTokens int
+	initialized  bool // the client has sent that notification
+
+	throttledFor   time.Duration // in all
+	throttledUntil time.Time
 }
 
 // agreement is what a handshake settled.
@@ -81,11 +88,11 @@ func (s *session) Record(events ...*transcript.Event) {
 }
 
 // RecordHead implements [link.Sink].
-func (s *session) RecordHead(x *transcript.Exchange, response *http.Response, redirects []string) {
+func (s *session) RecordHead(request link.Request, head link.Head) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	x.Status, x.Header, x.Redirects = response.StatusCode, response.Header, redirects
-	s.record(&transcript.Event{Kind: transcript.Status, HTTP: x})
+	head.Into(request.Exchange, request)
+	s.record(&transcript.Event{Kind: transcript.Status, HTTP: request.Exchange})
 }
 
 // Overflow implements [link.Sink].
@@ -123,6 +130,13 @@ func (s *session) record(event *transcript.Event) {
 		s.ended = event
 	case transcript.Received:
 		s.receive(event)
+	case transcript.Noise:
+		event.MayBeContent = s.pairing.find(func(p *Pending) bool {
+			return p.Request.AsksForContent() && (event.HTTP == nil || event.HTTP.Status/100 == 2)
+		}) != nil
+	case transcript.Sent:
+		s.initialized = s.initialized || event.Method() == "notifications/initialized"
+		s.learnSentSecrets(event)
 	default:
 	}
 	if event.HTTP != nil {
@@ -130,7 +144,7 @@ func (s *session) record(event *transcript.Event) {
 		s.followExchange(event)
 	}
 	event.Time, event.Revision = time.Now(), s.revision
-	event.Excused = s.excused || isExcused(event.HTTP)
+	event.Excused = s.excused || (event.HTTP != nil && event.HTTP.Denial != "")
 
 	s.engine.trace.write(s, event)
 	switch {
@@ -145,6 +159,7 @@ func (s *session) record(event *transcript.Event) {
 	} else {
 		s.watch(event)
 	}
+	s.attempt.logCall(event)
 	s.queueRequest(event)
 	s.wake()
 }
@@ -189,9 +204,25 @@ func (s *session) wake() {
 	s.changed = make(chan struct{})
 }
 
+// deadline is the end of a wait, which throttling moves on.
+type deadline struct {
+	at           time.Time
+	throttledFor time.Duration // when it was set
+}
+
+func (s *session) deadlineIn(patience time.Duration) (d deadline) {
+	s.locked(func() { d = deadline{later(time.Now(), s.throttledUntil).Add(patience), s.throttledFor} })
+	return d
+}
+
+func (s *session) timeLeft(d deadline) (left time.Duration) {
+	s.locked(func() { left = time.Until(d.at) + s.throttledFor - d.throttledFor })
+	return left
+}
+
 // waitUntil reports whether done, which runs under the lock, came true in time.
-func (s *session) waitUntil(ctx context.Context, patience time.Duration, done func() bool) bool {
-	timer := time.NewTimer(patience)
+func (s *session) waitUntil(ctx context.Context, d deadline, done func() bool) bool {
+	timer := time.NewTimer(s.timeLeft(d))
 	defer timer.Stop()
 	for {
 		s.mu.Lock()
@@ -203,7 +234,11 @@ func (s *session) waitUntil(ctx context.Context, patience time.Duration, done fu
 		select {
 		case <-changed:
 		case <-timer.C:
-			return false
+			left := s.timeLeft(d)
+			if left <= 0 {
+				return false
+			}
+			timer.Reset(left)
 		case <-ctx.Done():
 			return false
 		}
@@ -241,7 +276,7 @@ func (s *session) respond(response *outgoing) {
 		s.process.AwaitRoom(s.ctx)
 	}
 	if p, err := s.send(response); err == nil {
-		s.waitUntil(s.ctx, s.engine.options.Timeout, p.isSettled)
+		s.waitUntil(s.ctx, s.deadlineIn(s.engine.options.Timeout), p.isSettled)
 		p.closeResponse() // or a server could make each answer hold a connection
 	}
 }

@@ -25,6 +25,7 @@ type verdict struct {
 	status    reports.Status
 	subject   string
 	message   string
+	fix       string
 	at        Witness
 	cause     reports.Cause
 	blockedBy string
@@ -43,6 +44,7 @@ type score struct {
 	first              map[reports.Status]*finding
 	subjects           []*finding
 	named              map[subjectKey]bool
+	passed             subjectSet
 }
 
 type subjectKey struct {
@@ -55,6 +57,7 @@ type tally struct {
 	mu     sync.Mutex
 	scores map[*Check]*score
 	pool   *findingPool // nil for a merged one
+	seen   subjectSet
 }
 
 // findingPool bounds the memory of a run's subjects. Each attempt that sees the same list finds the same, and they share that.
@@ -62,6 +65,7 @@ type findingPool struct {
 	mu    sync.Mutex
 	room  int
 	known map[verdict]*finding
+	names subjectNames
 }
 
 // share returns a finding like f, which has no evidence, or else f with the subject that stands for all that found no room.
@@ -100,6 +104,9 @@ func (t *tally) add(check *Check, v verdict) {
 	s := t.scoreOf(check)
 	switch v.status {
 	case reports.Pass:
+		if t.pool != nil {
+			t.pool.names.add(&s.passed, v.subject)
+		}
 		if s.examined++; v.message == "" {
 			return
 		}
@@ -139,10 +146,12 @@ func (s *score) isNew(f *finding) bool {
 
 // merge adds a finished tally.
 func (t *tally) merge(other *tally) {
+	t.seen.merge(&other.seen)
 	for check, from := range other.scores {
 		s := t.scoreOf(check)
 		s.examined += from.examined
 		s.failures += from.failures
+		s.passed.merge(&from.passed)
 		for _, f := range from.first {
 			s.keep(f)
 		}

@@ -59,6 +59,9 @@ func (s *session) watch(event *transcript.Event) {
 	if s.unwatched {
 		return
 	}
+	if s.attempt.run != nil {
+		s.attempt.tally.see(event)
+	}
 	s.current = event
 	for _, w := range s.watchers {
 		s.show(w, event)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,18 +44,12 @@ func (w *webState) pendingOn(x *transcript.Exchange) *Pending {
 	return nil
 }
 
-// isExcused reports whether a response says more about access, load or a session's age than about the request.
-func isExcused(x *transcript.Exchange) bool {
-	return x != nil && (isThrottled(x) || x.Status == http.StatusUnauthorized || x.Status == http.StatusForbidden)
-}
-
-// lacksScope reports whether a reply says that the token is good, but not for this request.
-func lacksScope(reply *Reply) bool {
-	return reply.Status == http.StatusForbidden && strings.Contains(strings.Join(reply.Header.Values("WWW-Authenticate"), ","), "insufficient_scope")
-}
-
 // startExchange sends an HTTP request in the background. The lock is held.
 func (s *session) startExchange(p *Pending, request link.Request) {
+	request.Judges = p.outgoing.judges
+	if s.attempt.server.Locked {
+		request.Judges = append(slices.Clip(request.Judges), accessDenials...)
+	}
 	if s.ctx.Err() != nil {
 		p.end = &transcript.Event{Kind: transcript.BodyEnd, ByClient: true, Note: "the connection was closed"}
 		return
@@ -83,6 +78,9 @@ func (s *session) followExchange(event *transcript.Event) {
 		if p.head == nil {
 			p.head = event
 		}
+		if endsScenario(x) && !p.outgoing.optional {
+			s.attempt.denied.CompareAndSwap(nil, event)
+		}
 		s.followSession(x)
 	case transcript.BodyEnd:
 		p.end = event
@@ -97,7 +95,7 @@ func (s *session) followExchange(event *transcript.Event) {
 }
 
 func (s *session) followContent(p *Pending, event *transcript.Event) {
-	isCutOff := event.Kind == transcript.Noise && event.Flaw == transcript.Unterminated
+	isCutOff := event.Kind == transcript.Noise && event.SSE != nil && event.SSE.HasData && (event.Flaw == transcript.Unterminated || event.Flaw == transcript.NeverEnded)
 	if event.SSE != nil && !isCutOff {
 		p.resumption.note(event.SSE)
 	}
@@ -146,14 +144,15 @@ func (s *session) followSession(x *transcript.Exchange) {
 	}
 }
 
-// endWebSessions deletes the sessions that the server opened for this one.
+// endWebSessions deletes the sessions that the server opened for this one. What it answers to that is no scenario's concern.
 func (s *session) endWebSessions() {
 	var issued []string
 	s.locked(func() { issued = slices.Clone(s.web.issued) })
 	for _, id := range issued {
-		p, err := s.send(s.bare(http.MethodDelete, Header(sessionHeader, id)))
-		isOver := func() bool { return p.end != nil || (p.head != nil && p.head.HTTP.IsStream()) }
-		if err != nil || !s.waitUntil(s.ctx, min(farewellTime, s.engine.options.Timeout), isOver) {
+		p, err := s.send(s.bare(http.MethodDelete, Header(sessionHeader, id), optional))
+		ctx, cancel := context.WithTimeout(s.ctx, min(farewellTime, s.engine.options.Timeout))
+		isOver := err == nil && s.waitUntil(ctx, s.deadlineIn(farewellTime), func() bool { return p.end != nil || (p.head != nil && p.head.HTTP.IsStream()) })
+		if cancel(); !isOver {
 			return
 		}
 	}
@@ -162,10 +161,10 @@ func (s *session) endWebSessions() {
 // listen opens the session's own GET stream, and waits until ready says so.
 func (s *session) listen(patience time.Duration, ready func(*Pending) bool) (*Pending, error) {
 	o := s.bare(http.MethodGet)
-	o.lasting = true
+	o.lasting, o.optional = true, s.transport == spec.HTTP
 	p, err := s.send(o)
 	if err == nil {
-		s.waitUntil(s.engine.ctx, patience, func() bool { return p.end != nil || ready(p) })
+		s.waitUntil(s.engine.ctx, s.deadlineIn(patience), func() bool { return p.end != nil || ready(p) })
 	}
 	return p, err
 }
@@ -182,23 +181,14 @@ func (s *session) openSSE(patience time.Duration) error {
 		}
 		var head *transcript.Event
 		s.locked(func() { head, err = p.head, s.endpointError(p, patience) })
-		switch {
-		case head == nil || head.HTTP.Status/100 == 2:
-			return err
-		case !isThrottled(head.HTTP):
-			// A server with room for one stream may not yet have seen the last one close.
-			if tries > 0 || s.engine.discovering || !s.engine.pause(closeNoticed) {
-				return err
-			}
-		case tries == throttleRetries || !s.engine.backOff(retryAfter(head.HTTP.Header, tries)):
+		// A server with room for one stream may not yet have seen the last one close.
+		if head == nil || head.HTTP.Status/100 == 2 || endsScenario(head.HTTP) || tries > 0 || s.engine.discovering || !s.engine.pause(closeNoticed) {
 			return err
 		}
-		s.waitUntil(s.engine.ctx, patience, func() bool { return p.end != nil })
+		s.waitUntil(s.engine.ctx, s.deadlineIn(patience), func() bool { return p.end != nil })
 		s.locked(func() { s.ended = nil })
 	}
 }
-
-var errStreamUnauthorized = errors.New("a GET got HTTP 401")
 
 // endpointError says why a stream gave no endpoint to post to, if it did not. The lock is held.
 func (s *session) endpointError(stream *Pending, patience time.Duration) error {
@@ -212,8 +202,6 @@ func (s *session) endpointError(stream *Pending, patience time.Duration) error {
 		return errors.New(stream.end.Note)
 	case stream.head == nil:
 		return fmt.Errorf("a GET got no response within %s", patience)
-	case stream.head.HTTP.Status == http.StatusUnauthorized:
-		return errStreamUnauthorized
 	case stream.head.HTTP.Status/100 != 2:
 		return fmt.Errorf("a GET got HTTP %d", stream.head.HTTP.Status)
 	}
@@ -237,14 +225,14 @@ type resumption struct {
 	lastEventID string
 	retry       time.Duration
 	polled      bool
-	throttled   bool // the latest poll that ended
 }
 
 func (r *resumption) note(fields *transcript.SSE) {
 	if fields.ID != "" {
 		r.lastEventID = fields.ID
 	}
-	if retry, err := time.ParseDuration(fields.Retry + "ms"); err == nil {
-		r.retry = retry
+	// Anything but digits is ignored, as the HTML standard says. A number that is out of range gives the largest.
+	if retry, err := strconv.ParseUint(fields.Retry, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		r.retry = time.Duration(retry) * time.Millisecond
 	}
 }

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -43,6 +44,8 @@ type excuse struct {
 	// An excuse without a subject covers all. The empty subject is that of failures which concern nothing in particular.
 	subject    string
 	hasSubject bool
+	// isNew is set where the entry came into the file during the run.
+	isNew bool
 }
 
 func (e *excuse) applies(run *Run) bool {
@@ -78,13 +81,13 @@ type standing struct {
 }
 
 // obsolete reports whether the excuse is shown not to be needed.
-func (s *standing) obsolete() bool { return s.unknown || (s.passing && !s.failing && !s.untested) }
+func (s *standing) obsolete() bool { return s.passing && !s.failing && !s.untested && !s.isNew }
 
 // objection says why the excuse fails the run, or returns "". Only a complete run shows that a failure is gone.
 func (s *standing) objection(complete bool) string {
 	switch {
 	case s.unknown:
-		return fmt.Sprintf("%s: no requirement has the id %q. Correct the entry, or remove it.", s.place, s.id)
+		return fmt.Sprintf("%s: no requirement has the id %q. If it is a scenario's, give its --scenario. Otherwise correct the entry, or remove it.", s.place, s.id)
 	case s.obsolete() && complete:
 		return fmt.Sprintf("%s: %s no longer fails. Remove the entry, or run with --update-baseline.", s.place, s.excuse)
 	case s.expired && s.met:
@@ -98,17 +101,39 @@ func (b *Baseline) excuse(report *Report, scope Scope) []*standing {
 	var standings []*standing
 	byID := map[string][]*standing{}
 	if b != nil {
+		isShared, isNarrowed := b.namesOtherTransport(report), scope.SomeRevisions && !judgesNewest(report)
 		today := report.StartedAt.UTC().Format(time.DateOnly)
 		for i := range b.excuses {
 			e := &b.excuses[i]
-			s := &standing{excuse: e, unknown: scope.IDs != nil && !slices.Contains(scope.IDs, e.id), expired: e.Expires != "" && e.Expires < today}
+			s := &standing{excuse: e, expired: e.Expires != "" && e.Expires < today}
+			s.unknown = scope.IDs != nil && !slices.Contains(scope.IDs, e.id) && !scope.leftOut(e.id)
+			// An entry without a limit also stands for what other jobs judge.
+			s.untested = (e.transport == "" && isShared) || (e.server == "" && scope.SomeServers) || (e.revision == "" && isNarrowed)
 			standings, byID[e.id] = append(standings, s), append(byID[e.id], s)
 		}
 	}
 	for run, result := range report.Results() {
-		excuseResult(result, slices.DeleteFunc(slices.Clone(byID[result.ID]), func(s *standing) bool { return !s.applies(run) }), scope)
+		excuseResult(run, result, slices.DeleteFunc(slices.Clone(byID[result.ID]), func(s *standing) bool { return !s.applies(run) }), scope)
 	}
 	return standings
+}
+
+// namesOtherTransport reports whether the file is shared with a job on a transport that the report lacks.
+func (b *Baseline) namesOtherTransport(report *Report) bool {
+	return slices.ContainsFunc(b.excuses, func(e excuse) bool {
+		return e.transport != "" && !slices.ContainsFunc(report.Runs, func(run Run) bool { return run.Transport == e.transport })
+	})
+}
+
+// judgesNewest reports whether a report has what a default run judges: each server's newest revision of each era.
+func judgesNewest(report *Report) bool {
+	return !slices.ContainsFunc(report.Runs, func(run Run) bool {
+		return slices.ContainsFunc(run.Server.Revisions, func(spoken spec.Revision) bool {
+			return !slices.ContainsFunc(report.Runs, func(other Run) bool {
+				return other.Server.Alias == run.Server.Alias && other.Revision >= spoken && other.Revision.IsStateless() == spoken.IsStateless()
+			})
+		})
+	})
 }
 
 // failures returns what failed in a result. One that names no subject has failed in the empty one.
@@ -125,11 +150,15 @@ func (r *Result) failures() []*Subject {
 	return failures
 }
 
-func excuseResult(result *Result, standings []*standing, scope Scope) {
-	failing, untested := map[string]*Subject{}, map[string]bool{}
+func excuseResult(run *Run, result *Result, standings []*standing, scope Scope) {
+	failing, untested := map[string][]*Subject{}, map[string]bool{}
 	failures := result.failures()
 	for _, failure := range failures {
-		failure.Known, failing[failure.Name] = nil, failure
+		// An entry has a name with a secret as it is, or as an update has written it.
+		failure.Known, failing[failure.Name] = nil, append(failing[failure.Name], failure)
+		if failure.unmasked != "" {
+			failing[failure.unmasked] = append(failing[failure.unmasked], failure)
+		}
 	}
 	listUnread := false // which may hide any subject
 	for _, subject := range result.Subjects {
@@ -141,19 +170,21 @@ func excuseResult(result *Result, standings []*standing, scope Scope) {
 	var whole *Known
 	for _, s := range standings {
 		s.met = true
-		failure := failing[s.subject]
 		switch known := s.Known; {
 		case !s.hasSubject && len(failures) > 0:
 			if s.failing = true; !s.expired {
 				whole = &known
 			}
-		case failure != nil:
-			if s.failing = true; !s.expired {
-				failure.Known = &known
+		case failing[s.subject] != nil:
+			s.failing = true
+			for _, failure := range failing[s.subject] {
+				if !s.expired {
+					failure.Known = &known
+				}
 			}
 		case result.Status == Skip:
-		case result.Status == Untested, result.Status == Error, untested[s.subject], listUnread, !s.hasSubject && len(untested) > 0,
-			scope.LeftOut != nil && scope.LeftOut(s.id, s.subject):
+		case result.Status == Untested, result.Status == Error, untested[cmp.Or(run.masked[s.subject], s.subject)], listUnread, !s.hasSubject && len(untested) > 0,
+			scope.leftOut(s.id), !run.Examined(result, s.subject):
 			s.untested = true
 		default:
 			s.passing = true

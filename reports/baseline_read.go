@@ -2,7 +2,9 @@ package reports
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +27,29 @@ func ReadBaseline(path string) (*Baseline, error) {
 		return nil, err
 	}
 	return ParseBaseline(path, data)
+}
+
+// Reread reads the baseline's file again, so that an update loses nothing that was written to it meanwhile.
+func (b *Baseline) Reread() (*Baseline, error) {
+	now, err := ReadBaseline(b.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return ParseBaseline(b.path, nil)
+	} else if err != nil {
+		return nil, err
+	}
+	now.markNew(b)
+	return now, nil
+}
+
+// markNew keeps the entries that the run did not start with from counting as fixed.
+func (b *Baseline) markNew(earlier *Baseline) {
+	old := map[string]bool{}
+	for _, e := range earlier.excuses {
+		old[e.String()] = !e.isNew
+	}
+	for i := range b.excuses {
+		b.excuses[i].isNew = !old[b.excuses[i].String()]
+	}
 }
 
 // ParseBaseline reads the text of a baseline, which may be empty. The path is for messages.

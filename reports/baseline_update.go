@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -28,12 +27,13 @@ const (
 type BaselineUpdate struct {
 	Baseline *Baseline
 	Text     []byte // for its file
-	// Added and Removed count entries. One that lost some of its revisions counts as removed.
-	Added, Removed int
+	Added    int    // entries
+	// Removed names each entry that went, or the revision that it lost.
+	Removed []string
 }
 
 // UpdateBaseline returns the gate's baseline with the report's gating failures added, and without the entries that
-// no longer fail or have an unknown id. All else stays, comments too. It refuses a report of an incomplete run.
+// were examined and passed. All else stays, comments too. It refuses a report of an incomplete run.
 func (g Gate) UpdateBaseline(report *Report) (*BaselineUpdate, error) {
 	if g.Baseline == nil {
 		return nil, errors.New("the gate has no baseline")
@@ -56,9 +56,10 @@ func (g Gate) UpdateBaseline(report *Report) (*BaselineUpdate, error) {
 	}
 	added := newBaselineEntries(report)
 	update := &BaselineUpdate{Baseline: g.Baseline, Text: g.Baseline.source, Added: len(added), Removed: prune(key, list, standings)}
-	if update.Added+update.Removed == 0 && len(update.Text) > 0 {
+	if update.Added+len(update.Removed) == 0 && len(update.Text) > 0 {
 		return update, nil
 	}
+	g.Baseline.keepBlankLines(list)
 	list.Content = append(list.Content, added...)
 	if update.Text, err = g.Baseline.encode(document); err != nil {
 		return nil, err
@@ -66,6 +67,7 @@ func (g Gate) UpdateBaseline(report *Report) (*BaselineUpdate, error) {
 	if update.Baseline, err = ParseBaseline(g.Baseline.path, update.Text); err != nil {
 		return nil, fmt.Errorf("the file's layout does not allow the change, so edit it by hand: %w", err)
 	}
+	update.Baseline.markNew(g.Baseline)
 	return update, nil
 }
 
@@ -100,13 +102,15 @@ func (b *Baseline) editable() (document, key, list *yaml.Node, err error) {
 	return document, key, list, nil
 }
 
-// prune removes obsolete entries and revisions, and counts the entries concerned.
+// prune removes obsolete entries and revisions, and names them.
 // An entry takes with it the comments inside it and directly above it. The others move to the list's key.
-func prune(key, list *yaml.Node, standings []*standing) (pruned int) {
+func prune(key, list *yaml.Node, standings []*standing) (pruned []string) {
 	all, needed := map[int]int{}, map[int][]spec.Revision{}
 	for _, s := range standings {
 		if all[s.entry]++; !s.obsolete() {
 			needed[s.entry] = append(needed[s.entry], s.revision)
+		} else {
+			pruned = append(pruned, s.excuse.String())
 		}
 	}
 	var kept []*yaml.Node
@@ -117,11 +121,7 @@ func prune(key, list *yaml.Node, standings []*standing) (pruned int) {
 			above := entry.HeadComment + "\n"
 			key.HeadComment = joinComments(key.HeadComment, above[:max(strings.LastIndex(above, "\n\n"), 0)], footComments(entry))
 		}
-		if len(needed[i]) == all[i] {
-			continue
-		}
-		pruned++
-		if at := yamlMember(entry, "revision"); at > 0 && len(needed[i]) > 0 {
+		if at := yamlMember(entry, "revision"); at > 0 && len(needed[i]) > 0 && len(needed[i]) < all[i] {
 			// A new node, since other entries may share the old one by its anchor.
 			revisions := yamlRevisions(needed[i])
 			revisions.LineComment, entry.Content[at] = entry.Content[at].LineComment, revisions
@@ -156,7 +156,10 @@ func inlineOrphans(node *yaml.Node, present map[*yaml.Node]bool) {
 
 // newBaselineEntries makes an entry for each subject that fails the run, with all revisions in which it does.
 func newBaselineEntries(report *Report) []*yaml.Node {
-	type key struct{ server, id, subject string }
+	type key struct {
+		server, id, subject string
+		transport           spec.Transport
+	}
 	var order []key
 	revisions, messages := map[key][]spec.Revision{}, map[key]string{}
 	for run, result := range report.Results() {
@@ -164,11 +167,13 @@ func newBaselineEntries(report *Report) []*yaml.Node {
 			if !result.Gates || result.Known != nil || failure.Known != nil {
 				continue
 			}
-			k := key{run.Server.Alias, result.ID, failure.Name}
+			k := key{run.Server.Alias, result.ID, failure.Name, run.Transport}
 			if revisions[k] == nil {
 				order, messages[k] = append(order, k), failure.Message
 			}
-			revisions[k] = append(revisions[k], run.Revision)
+			if !slices.Contains(revisions[k], run.Revision) {
+				revisions[k] = append(revisions[k], run.Revision)
+			}
 		}
 	}
 	slices.SortFunc(order, func(a, b key) int {
@@ -177,6 +182,9 @@ func newBaselineEntries(report *Report) []*yaml.Node {
 	entries := make([]*yaml.Node, len(order))
 	for i, k := range order {
 		members := []*yaml.Node{yamlText("id"), yamlText(k.id), yamlText("subject"), yamlText(k.subject), yamlText("revision"), yamlRevisions(revisions[k])}
+		if k.transport != "" {
+			members = append(members, yamlText("transport"), yamlText(string(k.transport)))
+		}
 		if k.server != "" {
 			members = append(members, yamlText("server"), yamlText(k.server))
 		}
@@ -186,19 +194,6 @@ func newBaselineEntries(report *Report) []*yaml.Node {
 		}
 	}
 	return entries
-}
-
-func (b *Baseline) encode(document *yaml.Node) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(document), encoder.Close()); err != nil {
-		return nil, err
-	}
-	if bytes.Contains(b.source, []byte("\r\n")) {
-		return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte("\r\n")), nil
-	}
-	return out.Bytes(), nil
 }
 
 func yamlText(value string) *yaml.Node {

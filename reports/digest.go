@@ -153,6 +153,9 @@ func (d *digest) Obstacles() []string {
 	return obstacles
 }
 
+// Remarks are all that a report for people says beside its results.
+func (d *digest) Remarks() []string { return append(d.Obstacles(), d.Notices...) }
+
 // unexplained is what a format that only lists results has to add, lest a run that did not pass look clean.
 func (d *digest) unexplained() string {
 	switch obstacles := d.Obstacles(); {

@@ -28,9 +28,13 @@ type Gate struct {
 type Scope struct {
 	// IDs are all requirements that exist. If it is nil, no id counts as unknown.
 	IDs []string
-	// LeftOut, if set, reports whether the run's options may have kept it from meeting a failure.
-	LeftOut func(id, subject string) bool
+	// LeftOut, if set, reports whether the run's selectors may have kept it from meeting a failure of a requirement.
+	LeftOut func(id string) bool
+	// SomeRevisions and SomeServers are set where the user named those to judge.
+	SomeRevisions, SomeServers bool
 }
+
+func (s Scope) leftOut(id string) bool { return s.LeftOut != nil && s.LeftOut(id) }
 
 // Apply marks the results that gate and those that are known, and sets the verdict.
 // A failure wins over a missing verdict. It may be applied again, such as to reports that were joined.

@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ import (
 // gateResult reads "ID STATUS WORD...". A word is a level, a cause, a failed subject, or ?subject for an untested one.
 func gateResult(line string) reports.Result {
 	words := strings.Fields(line)
-	result := reports.Result{ID: words[0], Status: reports.Status(words[1]), Level: spec.Must, Message: "It happened."}
+	result := reports.Result{ID: words[0], Status: reports.Status(words[1]), Level: spec.Must, Message: "It happened.", Passed: []string{""}}
 	for _, word := range words[2:] {
 		switch name, untested := strings.CutPrefix(word, "?"); {
 		case word == "should":
@@ -40,7 +41,7 @@ func gateResult(line string) reports.Result {
 func gateReport(runs string) *reports.Report {
 	report := &reports.Report{StartedAt: time.Date(2027, 1, 31, 23, 0, 0, 0, time.UTC)}
 	for i, text := range strings.Split(runs, "|") {
-		run := reports.Run{Revision: []spec.Revision{spec.V20251125, spec.V20260728}[i], Transport: spec.Stdio}
+		run := reports.Run{Revision: []spec.Revision{spec.V20251125, spec.V20260728}[i], Transport: spec.Stdio, Seen: []string{"x", "y"}}
 		if alias, rest, found := strings.Cut(text, ":"); found {
 			run.Server.Alias, run.Revision, text = strings.TrimSpace(alias), spec.V20251125, rest
 		}
@@ -57,8 +58,8 @@ func gateWith(baseline string) reports.Gate {
 	parsed, err := reports.ParseBaseline("known.yaml", []byte(baseline))
 	Expect(err).NotTo(HaveOccurred())
 	return reports.Gate{Baseline: parsed, Scope: reports.Scope{
-		IDs:     []string{"t/a", "t/b", "t/c", "lifecycle/revision-spoken"},
-		LeftOut: func(_, subject string) bool { return subject == "banned" },
+		IDs:     []string{"t/a", "t/b", "t/c", "t/left-out", "lifecycle/revision-spoken"},
+		LeftOut: func(id string) bool { return id == "t/left-out" },
 	}}
 }
 
@@ -100,7 +101,7 @@ var _ = Describe("the gate", func() {
 		Entry("is left alone if its subject is untested", "id: t/a, subject: x", "t/a pass ?x", pass, ""),
 		Entry("is left alone if a list could not be read", "id: t/a, subject: x", "t/a pass ?tools/list", pass, ""),
 		Entry("is left alone if any subject may still fail", "id: t/a", "t/a pass ?x", pass, ""),
-		Entry("is left alone if its subject was left out", "id: t/a, subject: banned", "t/a pass", pass, ""),
+		Entry("is left alone if its subject was not examined", "id: t/a, subject: unseen", "t/a pass", pass, ""),
 
 		Entry("is needed while any revision fails", "id: t/a", "t/a pass | t/a fail", pass, ""),
 		Entry("excuses only its revision", "id: t/a, revision: 2025-11-25", "t/a fail | t/a fail", fail, ""),
@@ -161,7 +162,7 @@ var _ = Describe("updating a baseline", func() {
 		Expect(err).NotTo(HaveOccurred())
 		again, err := gateWith(string(update.Text)).UpdateBaseline(gateReport(runs))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(again.Added + again.Removed).To(BeZero())
+		Expect(again.Added + len(again.Removed)).To(BeZero())
 		return string(update.Text)
 	}
 
@@ -175,16 +176,19 @@ known:
   - id: t/a
     subject: "true"
     revision: 2025-11-25
+    transport: stdio
     reason: Not fixed yet.
   # It happened.
   - id: t/a
     subject: x
     revision: [2025-11-25, 2026-07-28]
+    transport: stdio
     reason: Not fixed yet.
   # It happened.
   - id: t/b
     subject: ""
     revision: 2025-11-25
+    transport: stdio
     reason: Not fixed yet.
 `))
 		expectVerdict(gateWith(baseline), gateReport(runs), reports.VerdictPass, "")
@@ -218,10 +222,12 @@ known:
     expires: 2020-01-01
   - id: t/c
     reason: Filtered out.
+  - id: t/gone
+    reason: Unknown.
 # The end.
 `
 
-	It("removes what is fixed or unknown, and keeps reasons, dates, comments and line ends", func() {
+	It("removes only what is fixed, and keeps reasons, dates, comments and line ends", func() {
 		const runs = "t/a pass, t/b pass | t/b fail"
 		Expect(updated(commented, runs)).To(Equal(pruned))
 		crlf := strings.NewReplacer("\n", "\r\n").Replace
@@ -243,6 +249,12 @@ known:
 	It("leaves a file that is up to date as it is", func() {
 		const baseline = "known:\n\n-   id:  t/a\n    reason: r\n\n"
 		Expect(updated(baseline, "t/a fail")).To(Equal(baseline))
+	})
+
+	It("refuses a file of millions of values before it parses them", func() {
+		path := filepath.Join(GinkgoT().TempDir(), "known.yaml")
+		Expect(os.WriteFile(path, []byte("known: ["+strings.Repeat("1,", 7<<20)+"1]"), 0o600)).To(Succeed())
+		Expect(reports.ReadBaseline(path)).Error().To(MatchError(ContainSubstring("more than the limit")))
 	})
 
 	It("refuses an incomplete run, even one that failed", func() {
@@ -310,6 +322,6 @@ func FuzzBaseline(f *testing.F) {
 		}
 		again, err := reports.Gate{Baseline: update.Baseline}.UpdateBaseline(gateReport(runs))
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(again.Added + again.Removed).To(BeZero())
+		g.Expect(again.Added + len(again.Removed)).To(BeZero())
 	})
 }

@@ -48,7 +48,7 @@ func renderMarkdown(d *digest) string {
 	var m markdownWriter
 	icon := cmp.Or(map[Verdict]string{VerdictPass: emoji[passed], VerdictFail: emoji[failed]}[d.Verdict], "❓")
 	m.add(markdownOverviewEnd, "## "+icon+" MCP conformance: "+d.Headline(), prose(d.Explanation()))
-	m.add(markdownOverviewEnd, fenced(strings.Join(d.Obstacles(), "\n")))
+	m.add(markdownOverviewEnd, fenced(strings.Join(d.Remarks(), "\n")))
 
 	type finding struct {
 		*entry

@@ -13,6 +13,7 @@ func (r *Report) printable() *Report {
 	clean(&c.Verdict)
 	clean(&c.ToolVersion, &c.Target)
 	c.Problems, c.Reasons = copyEach(c.Problems, cleanLines), copyEach(c.Reasons, cleanLines)
+	c.Notices = copyEach(c.Notices, cleanOne)
 	c.Runs = copyEach(c.Runs, func(run *Run) {
 		clean(&run.Revision)
 		clean(&run.Transport)

@@ -24,6 +24,8 @@ type Report struct {
 	Problems []string `json:"problems,omitempty"`
 	// Reasons say what else led the gate to its verdict, beside failed results and Problems.
 	Reasons []string `json:"reasons,omitempty"`
+	// Notices are about the user's settings, and have no bearing on the verdict.
+	Notices []string `json:"notices,omitempty"`
 	Runs    []Run    `json:"runs"`
 }
 
@@ -45,6 +47,11 @@ type Run struct {
 	// Connections counts the processes launched or sessions opened for this revision.
 	Connections int      `json:"connections"`
 	Results     []Result `json:"results"`
+	// Seen lists the subjects that came by: what was listed, each method, and each item that got a result.
+	// It is nil in a report of the first release.
+	Seen []string `json:"seen,omitzero"`
+
+	masked map[string]string // how the names that hold a secret are shown
 }
 
 // Server is what a server says of itself.
@@ -80,6 +87,8 @@ type Result struct {
 	Evidence  []Evidence `json:"evidence"`
 	// Subjects are the tools, resources or methods that failed or stayed untested, each named once.
 	Subjects []Subject `json:"subjects,omitempty"`
+	// Passed lists the subjects that were examined and held. The empty name stands for the run's Seen.
+	Passed []string `json:"passed,omitempty"`
 }
 
 // Status is how a requirement fared.
@@ -126,6 +135,8 @@ type Subject struct {
 	Message  string     `json:"message"`
 	Evidence []Evidence `json:"evidence,omitempty"` // kept for the first few subjects
 	Known    *Known     `json:"known,omitempty"`
+
+	unmasked string // the name, where that holds a secret
 }
 
 // Known is a baseline's excuse for a failure.

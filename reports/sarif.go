@@ -111,7 +111,8 @@ func (a *alert) result() *sarif.Result {
 	}
 	result := sarif.NewRuleResult(a.id).WithLevel(sarifLevels[a.severity]).WithMessage(sarifMessage(message))
 	sum := sha256.Sum256([]byte(a.alias + "\n" + a.id + "\n" + a.subject))
-	result.PartialFingerprints = map[string]string{"primaryLocationLineHash": fmt.Sprintf("%x:1", sum[:8])}
+	// GitHub's upload computes primaryLocationLineHash itself, and warns where a log has another.
+	result.PartialFingerprints = map[string]string{"mcpConformFinding/v1": fmt.Sprintf("%x", sum[:16])}
 	if a.known != nil {
 		result.AddSuppression(sarif.NewSuppression().WithKind("external").WithJustification(a.known.excuse()))
 	}

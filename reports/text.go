@@ -152,7 +152,7 @@ func (t *textWriter) summary(d *digest) {
 		}
 	}
 	t.Gap()
-	for _, obstacle := range d.Obstacles() {
+	for _, obstacle := range d.Remarks() {
 		tone := display.Caution
 		for line := range strings.SplitSeq(obstacle, "\n") {
 			t.Line(t.Paint(tone, line))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/methods"
 	"github.com/mcp-conform/mcp-conform/internal/subject"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -31,9 +32,7 @@ var unknownMethod = &harness.Check{
 	Judges:  checks{unknownMethodCode},
 	Run: func(c *harness.Conn) {
 		reply := c.Call(noSuchMethod, nil)
-		if reply.Status == http.StatusForbidden {
-			c.Untested(reports.Blocked, "The credentials do not allow an unknown method.")
-		} else if c.Expect(reply).To(harness.BeAnError()) && reply.Err().Get("code").IsInteger() {
+		if c.Expect(reply).To(harness.BeAnError()) && reply.Err().Get("code").IsInteger() {
 			c.For(unknownMethodCode).Expect(reply).To(harness.BeAnError(codeMethodNotFound))
 		}
 	},
@@ -58,9 +57,13 @@ var idEchoed = &harness.Check{
 	Sends:   `Requests with the ids 0, -7, 2^31, 2^53-1, "", "9001", a long string and one beyond ASCII. It also watches every other response.`,
 	Passes:  "Each is answered under the same id.",
 	Fix:     "Keep the id as the JSON value that it came as, and test for its presence rather than its truth.",
+	Judges:  checks{validUTF8},
 	Run: func(c *harness.Conn) {
 		c.Given(c.Fence()).To(beAResponse, "There is no control.")
-		for _, id := range []any{"conform-1", "9001", 0, "", -7, int64(1) << 31, int64(1)<<53 - 1, "é \"世界\" \U0001F600", strings.Repeat("long-", 50)} {
+		for _, id := range []any{"conform-1", "9001", 0, "", -7, int64(1) << 31, int64(1)<<53 - 1, strings.Repeat("long-", 50), nonASCII} {
+			if id == nonASCII && !takesNonASCII(c) {
+				return
+			}
 			// A response under another id is the watcher's finding.
 			if reply := c.Fence(harness.ID(id)); reply.Answer == nil || reply.Answer.Pairing == transcript.WrongID && isTransportRefusal(reply.Answer) {
 				c.Fail(reply, "The request with the id %s got %s.", reply.Request.Message.ID(), reply)
@@ -74,6 +77,25 @@ var idEchoed = &harness.Check{
 			w.That(e.Pairing == transcript.Matched, id, "The request had the id %s, but its response has %s.", e.Request.Message.ID(), id)
 		}
 	}),
+}
+
+const nonASCII = "é \"世界\" \U0001F600"
+
+// takesNonASCII tells a server that cannot read such text anywhere from one that trips over it in an id.
+func takesNonASCII(c *harness.Conn) bool {
+	const key = "com.example/note"
+	isRead := func(reply *harness.Reply) bool {
+		return reply.Answer != nil && reply.Answer.Pairing == transcript.Matched
+	}
+	if !isRead(c.Fence(harness.Meta(key, "plain"))) {
+		return true
+	}
+	reply := c.Fence(harness.Meta(key, nonASCII))
+	if !isRead(reply) {
+		c.For(validUTF8).WithFix("Read each message as UTF-8, and count its length in bytes.").
+			Fail(reply, "A request with non-ASCII text got %s, while the same in ASCII is answered.", reply)
+	}
+	return isRead(reply)
 }
 
 var beAResponse = harness.BeAReply("a response", func(r *harness.Reply) bool { return r.Answer != nil })
@@ -100,20 +122,13 @@ var largeID = &harness.Check{
 	Run: func(c *harness.Conn) {
 		sent := c.Send(c.Server().Harmless, nil, harness.ID(int64(1)<<53+1), harness.Breaking("it uses a number that not every parser can hold"))
 		// Without the wait for a status, the fence could overtake it by far.
-		var turnedAway bool
-		sent = sent.PastThrottling(func(try *harness.Pending) {
-			turnedAway = c.Transport() != spec.Stdio && isTurnedAway(c, try, c.Options().Timeout/5)
-		})
-		if turnedAway && sent.Await().IsRefusal() {
+		if c.Transport() != spec.Stdio && isTurnedAway(c, sent, c.Options().Timeout/5) && sent.Await().IsRefusal() {
 			c.Pass()
 			return
 		}
 		c.Given(c.Fence()).To(harness.BeAnswered())
 		// Some servers drop the request, which is not worth a timeout.
 		answer := c.Observe(stragglerTime, func(e *event) bool { return e.IsAnswer() && e.Request == sent.Request })
-		if answer != nil && answer.HTTP != nil && answer.HTTP.Status >= 400 {
-			answer = sent.Await().Answer // a late status may be about the rate or the token
-		}
 		if answer == nil {
 			c.Untested(reports.NotSeen, "The request was not answered.")
 			return
@@ -181,9 +196,6 @@ var oneAnswer = &harness.Check{
 // repeatsResult reports whether a response is a second result for a request, and so says nothing of what was sent since.
 func repeatsResult(e *event) bool { return e.Pairing == transcript.Duplicate && e.Message.IsResult() }
 
-// mayTakeLong holds the methods whose silence shows only that the work goes on.
-var mayTakeLong = []string{"tools/call", "tasks/result", "subscriptions/listen"}
-
 var requestAnswered = &harness.Check{
 	ID:      "jsonrpc/request-answered",
 	Level:   spec.Must,
@@ -203,7 +215,7 @@ var requestAnswered = &harness.Check{
 			case e.Kind == transcript.Sent && e.Method() == "notifications/cancelled":
 				cancelled[e.Message.Params().Get("requestId").Key()] = true
 			case e.IsAnswer():
-				w.Pass()
+				w.About(subject.Of(e)).Pass()
 			case e.Kind != transcript.Unanswered || cancelled[e.Request.Message.ID().Key()] || e.Request.Message.Batch.Exists():
 			case e.Method() == "subscriptions/listen" && e.HTTP != nil && e.HTTP.IsStream():
 			case e.Method() == "initialize" && e.HTTP != nil && e.HTTP.Status/100 == 4:
@@ -211,7 +223,10 @@ var requestAnswered = &harness.Check{
 			case withRetry[e.HTTP] && !e.ByClient && !e.Revision.IsStateless():
 				// The server meant to go on after the close, and to deliver on the stream is only a SHOULD.
 				w.For(httpAnswerOnOwnStream).About(subject.Of(e)).Fail(e, "The server closed the stream of %s with a retry field, and the answer could not be resumed.", e.Method())
-			case !e.ByClient || !slices.Contains(mayTakeLong, e.Method()):
+			case !e.ByClient:
+				w.About(subject.Of(e)).WithFix("Reply on every path, with an error where the handler fails, and keep the connection.").
+					Fail(e, "The server did not answer %s: %s.", subject.Of(e), e.Note)
+			case !methods.MayTakeLong(e.Method()):
 				w.About(subject.Of(e)).Fail(e, "The server did not answer %s: %s.", subject.Of(e), e.Note)
 			}
 		}

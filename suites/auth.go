@@ -35,7 +35,7 @@ var authUsesOAuth = &harness.Check{
 	Section:    authPage + "#protocol-requirements",
 	Also:       sections{authPageNow + "#protocol-requirements", httpSecurity, httpSecurityNow},
 	Rule:       "A server that wants credentials uses the specification's OAuth scheme. Wanting them is optional, so an open server is skipped.",
-	Sends:      "The opening request, the lists and the call of an unknown tool, without credentials. If one is refused: the same with a made-up and a malformed token, a made-up token within a session, and GETs of the OAuth metadata on the server's own origin.",
+	Sends:      "The opening request, the lists, and an unknown prompt, resource and tool, without credentials. If one is refused: the same with a made-up and a malformed token, a made-up token within a session, and GETs of the OAuth metadata on the server's own origin.",
 	Passes:     "The server shows OAuth metadata or endpoints. One with an API key gets this warning and no other.",
 	Fix:        "Publish protected resource metadata, and take the access tokens of an OAuth 2.1 authorization server. For 2025-03-26, serve that server's metadata on your own origin, or stop offering the revision.",
 	Judges:     authOfOAuth,
@@ -81,7 +81,7 @@ var authBearerChallenge = &harness.Check{
 	Level:   spec.Must,
 	Section: authPage + "#token-handling",
 	Also:    sections{authPageNow + "#token-handling"},
-	Rule:    "The refusal of a token has a WWW-Authenticate challenge, as OAuth 2.1 describes.",
+	Rule:    "The refusal of a missing or invalid token has a WWW-Authenticate challenge, as OAuth 2.1 describes.",
 	Passes:  "A challenge of the scheme Bearer, or DPoP.",
 	Fix:     `Send WWW-Authenticate: Bearer error="invalid_token" with the 401.`,
 }
@@ -115,7 +115,7 @@ var authResourceMetadata = &harness.Check{
 		authPage + "#authorization-server-location", authDiscoveryNow + "#protected-resource-metadata-discovery-requirements", authPageNow + "#overview",
 	},
 	Rule:   "The server publishes protected resource metadata (RFC 9728) where a client can find it.",
-	Passes: "A JSON object, without credentials, at the challenge's resource_metadata or at /.well-known/oauth-protected-resource, with or without the endpoint's path behind it.",
+	Passes: "A JSON object, without credentials, at the challenge's resource_metadata or, if there is none, at /.well-known/oauth-protected-resource, with or without the endpoint's path behind it.",
 	Fix:    "Serve the document at the well-known URI, outside the check for a token, and name it in the challenge.",
 }
 
@@ -147,7 +147,7 @@ var authResourceIdentifier = &harness.Check{
 	Section:   authPage + "#authorization-server-location",
 	Also:      sections{authDiscoveryNow + "#authorization-server-location"},
 	Rule:      "The resource in the metadata identifies this server, or RFC 9728 has clients discard the document.",
-	Passes:    "The URL of the endpoint. One above it passes only in a document at the root's well-known URI that no challenge names.",
+	Passes:    "The URL of the endpoint, or one that it lies below, such as the bare origin. A further slash or another query fails.",
 	Fix:       "Set resource to the URL that clients are given, without a fragment.",
 }
 

@@ -1,8 +1,10 @@
 package suites
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -68,7 +70,9 @@ var authServerMembers = []string{"issuer", "token_endpoint"}
 func authDiscover(c *harness.Conn, refusal *harness.Reply) (d authDiscovery) {
 	endpoint := c.Server().URL
 	d.challenge = authChallengeIn(refusal.Header)
-	places := []string{authAt(endpoint, authResourcePath+authPath(endpoint)), authAt(endpoint, authResourcePath)}
+	// RFC 9728, section 3.1: the well-known part goes ahead of both the path and the query.
+	own := authAt(endpoint, authResourcePath+authPath(endpoint))
+	places := []string{own + authQuery(endpoint), own, authAt(endpoint, authResourcePath)}
 	if pointer, err := endpoint.Parse(d.challenge["resource_metadata"]); err == nil && d.challenge["resource_metadata"] != "" {
 		if d.pointer = pointer; origin.Same(endpoint, pointer) {
 			places = slices.Insert(places, 0, pointer.String())
@@ -90,6 +94,8 @@ func authDiscover(c *harness.Conn, refusal *harness.Reply) (d authDiscovery) {
 }
 
 func authPath(u *url.URL) string { return strings.TrimRight(u.EscapedPath(), "/") }
+
+func authQuery(u *url.URL) string { return strings.TrimSuffix("?"+u.RawQuery, "?") }
 
 func authAt(u *url.URL, path string) string { return u.Scheme + "://" + u.Host + path }
 
@@ -122,16 +128,16 @@ func (d authDiscovery) showsOAuth() bool {
 
 func (p *authProbe) judgeDiscovery() {
 	c, d := p.c, p.found
-	for _, member := range []string{"authorization_endpoint", "token_endpoint", "registration_endpoint"} {
-		p.judgeHTTPS(d.server.document.Get(member))
-	}
+	p.judgeEndpoints(d.server.document)
 	if c.Revision() == spec.V20250326 {
 		p.judgeFirstScheme()
 		return
 	}
 	switch elsewhere := d.pointer != nil && !origin.Same(c.Server().URL, d.pointer); {
 	case d.resource.document.Exists():
-		c.For(authResourceMetadata).Pass()
+		// A client has to follow the challenge, and then looks nowhere else. 2025-06-18 has a rule of its own for that.
+		c.For(authResourceMetadata).That(!d.pointsAmiss(c.Server().URL) || c.Revision() == spec.V20250618, p.refusal,
+			"The 401 sends clients to %s for the resource metadata, but the document lies at %s.", d.pointer, d.resource.reply.Request.HTTP.URL)
 		p.judgeResource(d.resource.document.Get("resource"), elsewhere)
 		p.judgeServers(d.resource.document.Get("authorization_servers"))
 	case elsewhere:
@@ -199,24 +205,40 @@ func (p *authProbe) judgeResource(resource value, pointsElsewhere bool) {
 		c.For(authResourceIdentifier).Fail(resource, "The resource in the metadata is %s, not an absolute URL without a fragment.", resource)
 		return
 	}
-	c.For(authNoTrailingSlash).That(!strings.HasSuffix(named.Path, "/") || (named.Path != "/" && strings.HasSuffix(endpoint.Path, "/")) || len(p.refusal.Request.HTTP.Redirects) > 0,
-		resource, "The resource %s ends in a slash.", resource)
-
 	isAlias := (pointsElsewhere && origin.Same(named, p.found.pointer)) || (authIsLoopback(named) && authIsLoopback(endpoint) && named.Port() == endpoint.Port())
 	if !origin.Same(named, endpoint) && isAlias {
 		c.For(authResourceIdentifier).Untested(reports.Blocked, "The server knows itself as %s: judge it at that URL.", resource)
 		return
 	}
-	isWhole := authPath(named) == authPath(endpoint) || slices.ContainsFunc(p.refusal.Request.HTTP.Redirects, func(redirect string) bool {
-		moved, err := url.Parse(redirect)
-		return err == nil && authPath(named) == authPath(moved)
-	})
-	atOwnURI := authPath(endpoint) != "" && strings.HasSuffix(strings.TrimRight(p.found.resource.reply.Request.HTTP.URL, "/"), authResourcePath+authPath(endpoint))
-	// RFC 9728, section 3.3: a document that a challenge leads to names the URL that was asked for.
-	isAbove := !atOwnURI && !p.found.cameByPointer() && strings.HasPrefix(authPath(endpoint), authPath(named)+"/")
-	here := authAt(endpoint, endpoint.EscapedPath())
-	if c.For(authResourceIdentifier).That(origin.Same(named, endpoint) && (isWhole || isAbove), resource, "The metadata names the resource %s, but the server is at %s.", resource, here) {
+	// A client takes a resource that its URL lies at or below. RFC 9728 wants the very URL, but MCP lists a bare origin as valid.
+	var isWhole, isAbove bool
+	for _, address := range append([]string{endpoint.String()}, p.refusal.Request.HTTP.Redirects...) {
+		at, _ := url.Parse(address) // it was requested
+		sameQuery := reflect.DeepEqual(named.Query(), at.Query())
+		covers := named.Path == at.Path || strings.HasPrefix(cmp.Or(at.Path, "/"), strings.TrimSuffix(named.Path, "/")+"/")
+		isAbove = isAbove || (covers && isPartOf(named.Query(), at.Query()))
+		isWhole = isWhole || (covers && sameQuery && authPath(named) == authPath(at))
+	}
+	here := authAt(endpoint, endpoint.EscapedPath()+authQuery(endpoint))
+	if c.For(authResourceIdentifier).That(origin.Same(named, endpoint) && isAbove, resource, "The metadata names the resource %s, but the server is at %s.", resource, here) {
 		c.For(authResourceIsEndpoint).That(isWhole, resource, "The metadata names the resource %s, which is not the whole of %s.", resource, here)
+		endsInSlash := strings.HasSuffix(named.Path, "/") && (named.Path == "/" || !strings.HasSuffix(endpoint.Path, "/"))
+		c.For(authNoTrailingSlash).That(!endsInSlash || len(p.refusal.Request.HTTP.Redirects) > 0, resource, "The resource %s ends in a slash.", resource)
+	}
+}
+
+func isPartOf(part, whole url.Values) bool {
+	for name, values := range part {
+		if !slices.Equal(values, whole[name]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *authProbe) judgeEndpoints(metadata value) {
+	for _, member := range []string{"authorization_endpoint", "token_endpoint", "registration_endpoint"} {
+		p.judgeHTTPS(metadata.Get(member))
 	}
 }
 
@@ -249,6 +271,7 @@ func (p *authProbe) judgeIssuer(listed value) {
 		c.For(authIssuer).Untested(reports.Blocked, "The metadata of the authorization server could not be read: the GET got %s.", found.reply)
 		return
 	}
+	p.judgeEndpoints(found.document)
 	given := found.document.Get("issuer")
 	c.For(authIssuer).That(given.Equal(listed), given, "The authorization server is listed as %s, but its metadata has the issuer %s.", listed, given)
 }

@@ -19,6 +19,8 @@ type authProbe struct {
 	found   authDiscovery
 	// withinSession is set where that request is not the opening one.
 	withinSession bool
+	// uncalled is why no tool call was tried, if none was.
+	uncalled error
 }
 
 var authNone = []harness.Option{harness.Anonymously(), harness.Breaking("no valid credentials")}
@@ -30,7 +32,7 @@ func authAs(authorization string) []harness.Option {
 func (p *authProbe) run() {
 	c := p.c
 	if !p.findGuarded() {
-		p.skipAll(authOpenReason(c.Server()))
+		p.explainOpen()
 		return
 	}
 	p.found = authDiscover(c, p.refusal)
@@ -64,11 +66,19 @@ func (p *authProbe) judgeScope() {
 	}
 }
 
-func authOpenReason(server *harness.Server) string {
-	if server.IsLoopback() {
-		return "The server asks for no credentials."
+func (p *authProbe) explainOpen() {
+	switch {
+	case p.uncalled != nil:
+		const reason = "The server asks for no credentials, unless it does for a tool call. %v"
+		p.c.Untested(reports.NotAllowed, reason, p.uncalled)
+		for _, check := range authOfOAuth {
+			p.c.For(check).Untested(reports.NotAllowed, reason, p.uncalled)
+		}
+	case p.c.Server().IsLoopback():
+		p.skipAll("The server asks for no credentials.")
+	default:
+		p.skipAll("The server asks for no credentials, so whoever can reach it can use it.")
 	}
-	return "The server asks for no credentials, so whoever can reach it can use it."
 }
 
 func (p *authProbe) skipAll(reason string) {
@@ -83,7 +93,7 @@ func (p *authProbe) skipRest(reason string) {
 	}
 }
 
-// findGuarded tries the opening request without credentials and, since that may be open while the rest is not, each list and the call of a tool that does not exist.
+// findGuarded tries the opening request without credentials and, since that may be open while the rest is not, each list and a request for an unknown item of it.
 func (p *authProbe) findGuarded() bool {
 	c := p.c
 	switch {
@@ -113,14 +123,15 @@ func (p *authProbe) findGuarded() bool {
 			return true
 		}
 	}
-	if !c.Server().Declares("tools") {
-		return false
+	var unknown []*httpNamed
+	unknown, p.uncalled = httpUnknownItems(c)
+	for _, item := range unknown {
+		p.guarded = func(options ...harness.Option) *harness.Reply { return item.send(c, options...).Await() }
+		if p.refusal = p.guarded(authNone...); p.refusal.Status == http.StatusUnauthorized {
+			return true
+		}
 	}
-	p.guarded = func(options ...harness.Option) *harness.Reply {
-		return c.Call("tools/call", object{"name": httpNoSuchTool, "arguments": object{}}, options...)
-	}
-	p.refusal = p.guarded(authNone...)
-	return p.refusal.Status == http.StatusUnauthorized
+	return false
 }
 
 func (p *authProbe) isGuarded() bool {
@@ -134,8 +145,10 @@ func (p *authProbe) isGuarded() bool {
 
 func (p *authProbe) judgeTokens() {
 	c := p.c
-	c.For(authMissingToken).That(p.refusal.Status == http.StatusUnauthorized, p.refusal, "A request without a token got %s, not HTTP 401.", p.refusal)
-	p.judgePointer(p.refusal)
+	if c.For(authMissingToken).That(p.refusal.Status == http.StatusUnauthorized, p.refusal, "A request without a token got %s, not HTTP 401.", p.refusal) &&
+		c.For(authBearerChallenge).That(authChallengeIn(p.refusal.Header) != nil, p.refusal, "The 401 for a missing token has no Bearer challenge in WWW-Authenticate.") {
+		p.judgePointer(p.refusal)
+	}
 
 	madeUp := authAs("Bearer mcp-conform-made-up-token")
 	reply := p.guarded(madeUp...)

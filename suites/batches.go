@@ -32,12 +32,12 @@ var batchReceived = &harness.Check{
 		request := func() []byte { return c.Frame(c.Server().Harmless, nil) }
 		notice := []byte(`{"jsonrpc":"2.0","method":"` + noSuchNotification + `"}`)
 
-		answers, outcome := sendBatch(c, request(), request())
+		answers, outcome, lost := sendBatch(c, request(), request())
 		served := slices.ContainsFunc(answers, func(e *event) bool { return e.Message.IsResult() || !control.IsResult() })
 		if !c.That(served, outcome, "The server agreed to 2025-03-26, but did not serve a batch.") {
 			return
 		}
-		answersEach := c.For(batchEachAnswered).That(len(answers) == 2, outcome, "The server answered only one of the two requests in a batch.")
+		answersEach := c.For(batchEachAnswered).That(len(answers) == 2, outcome, "The server answered one of the two requests in a batch, and not the one with the id %s.", lost)
 		if answersEach && answers[0].SSE == nil {
 			c.For(batchOneArray).That(answers[0].Message.Batch.Len() == 2, outcome, "The server answered the requests of a batch one by one.")
 		}
@@ -50,7 +50,7 @@ var batchReceived = &harness.Check{
 
 		// A server may refuse the notification, and the batch with it.
 		if c = c.Another(harness.Own); answersEach && c.Write(notice)[0].Await().Status < 400 {
-			answers, outcome = sendBatch(c, request(), notice)
+			answers, outcome, _ = sendBatch(c, request(), notice)
 			c.For(batchEachAnswered).That(len(answers) == 1, outcome, "The server did not answer a request that shared its batch with a notification.")
 		}
 	},
@@ -60,17 +60,18 @@ func batchOf(messages ...[]byte) []byte {
 	return slices.Concat([]byte("["), bytes.Join(messages, []byte(",")), []byte("]"))
 }
 
-// sendBatch returns the answers to a batch's requests, and what shows its outcome.
-func sendBatch(c *harness.Conn, messages ...[]byte) (answers []*event, outcome harness.Witness) {
+// sendBatch returns the answers to a batch's requests, what shows its outcome, and the id of the first that got none.
+func sendBatch(c *harness.Conn, messages ...[]byte) (answers []*event, outcome harness.Witness, lost value) {
 	sent := c.Write(batchOf(messages...))
 	requests := slices.DeleteFunc(slices.Clone(sent), func(p *harness.Pending) bool { return !p.Request.Message.IsRequest() })
 	frame := sent[0].Request
 	if c.Transport() == spec.HTTP || (c.Transport() == spec.SSE && isTurnedAway(c, sent[0], c.Options().Timeout)) {
 		reply := sent[0].Await()
-		if reply.Status >= 400 || reply.IsLost() {
-			return nil, reply
+		// The first request may be the only one that is lost.
+		if reply.Status >= 400 || (reply.IsLost() && reply.Status == 0) {
+			return nil, reply, lost
 		}
-		frame = reply.Request // the last try, if it was throttled
+		frame = reply.Request // another, if the session was renewed
 	}
 	outcome = frame
 	// The same request by itself shows how long the batch may take.
@@ -88,7 +89,12 @@ func sendBatch(c *harness.Conn, messages ...[]byte) (answers []*event, outcome h
 		}
 		return len(answers) == len(requests)
 	})
-	return answers, outcome
+	for _, request := range requests {
+		if id := request.Request.Message.ID(); !slices.ContainsFunc(answers, func(e *event) bool { return e.Message.ID().Equal(id) }) {
+			return answers, outcome, id
+		}
+	}
+	return answers, outcome, lost
 }
 
 func judgeBatchOfNotifications(c *harness.Conn, reply *harness.Reply, notice []byte) {

@@ -26,7 +26,7 @@ var callArgumentsValidated = &harness.Check{
 	Run:        tourTools,
 	Judges: slices.Concat(checks{
 		callErrorsInResult, callArgumentErrorsInResult, callOutputMatches, callErrorOutputMatches, callListChangeAnnounced,
-		cancellationNoResponse, cancellationStopsWork, httpNameMirrored,
+		cancellationNoResponse, cancellationStopsWork, httpNameMirrored, httpResumesOwnStream, progressTokenAccepted,
 	}, paramHeaderChecks),
 }
 
@@ -40,7 +40,7 @@ var callMalformed = &harness.Check{
 	Needs:     "tools",
 	Section:   "server/tools#error-handling",
 	Rule:      "A tools/call that breaks the shape of the request gets a protocol error, not a tool result.",
-	Sends:     "tools/call without a name, after a tools/list that succeeds.",
+	Sends:     "tools/call without a name, if every listed tool is read-only or may be called.",
 	Passes:    "A JSON-RPC error, or an HTTP status from 400 to 499.",
 	Fix:       "Check the request's params before looking for the tool, and answer with error -32602.",
 	Start:     harness.Spoiling,

@@ -46,7 +46,7 @@ func allowedCalls(c *harness.Conn) []toolCall {
 
 func allowedTools(c *harness.Conn) []toolCall {
 	tools := (&toolShelf{called: map[string]toolCall{}}).stock(c.List("tools/list"))
-	return slices.DeleteFunc(tools, func(t toolCall) bool { return !c.Options().Calls.Allows(t.name, t.readOnly) })
+	return slices.DeleteFunc(tools, func(t toolCall) bool { return c.MayCall(t.name) != nil })
 }
 
 // givenArguments returns each --call that gives a tool arguments, or else one that gives none.
@@ -130,7 +130,7 @@ func (t toolCall) requiresTask() bool {
 
 // send calls the tool. In a stateless revision it mirrors the arguments that ask for it into headers, which the options may change.
 func (t toolCall) send(c *harness.Conn, options ...harness.Option) *harness.Pending {
-	t.noteCall(c)
+	t.shelf.called[t.name], _ = t.shelf.find(c, t.name)
 	mirroring := harness.EditHeader(func(header http.Header) {
 		for _, param := range t.headerParams() {
 			if plain, present := mirror.Text(param.In(t.arguments)); present && c.Revision().IsStateless() {

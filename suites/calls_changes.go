@@ -1,7 +1,6 @@
 package suites
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 type toolShelf struct {
 	byName  map[string]toolCall
 	called  map[string]toolCall // as each was defined at its latest call
-	page    *harness.Reply
 	checked time.Time
 }
 
@@ -29,7 +27,7 @@ func (s *toolShelf) stock(listing *harness.Listing) (tools []toolCall) {
 			index[name.Text()], tools = len(tools), append(tools, toolCall{name: name.Text(), definition: definition, readOnly: readOnly, shelf: s})
 		}
 	}
-	s.byName, s.page, s.checked = map[string]toolCall{}, listing.Pages[0], listing.Pages[0].Request.Time
+	s.byName, s.checked = map[string]toolCall{}, listing.Pages[0].Request.Time
 	for _, tool := range tools {
 		s.byName[tool.name] = tool
 	}
@@ -57,7 +55,7 @@ func announcesTools(e *event) bool {
 func (t toolCall) current(c *harness.Conn, judge harness.Judge) (_ toolCall, allowed bool) {
 	now, listed := t.shelf.find(c, t.name)
 	now.arguments, now.given = t.arguments, t.given
-	allowed = listed && now.readOnly == t.readOnly && now.agreesWith(t, "execution")
+	allowed = listed && c.MayCall(t.name) == nil && now.readOnly == t.readOnly && now.agreesWith(t, "execution")
 	if allowed && !now.agreesWith(t, "inputSchema") {
 		allowed, _ = now.validity()
 	}
@@ -74,15 +72,6 @@ func (t toolCall) isCurrent(c *harness.Conn, judge harness.Judge) bool {
 
 func (t toolCall) agreesWith(other toolCall, member string) bool {
 	return t.definition.Get(member).Equal(other.definition.Get(member))
-}
-
-// noteCall stops the scenario ahead of a probe of a tool that has taken back its readOnlyHint.
-func (t toolCall) noteCall(c *harness.Conn) {
-	now, listed := t.shelf.find(c, t.name)
-	if listed && !c.Options().Calls.Allows(t.name, now.readOnly) {
-		c.Given(t.shelf.page).To(harness.BeAReply(fmt.Sprintf("the tool %q to stay read-only", t.name), func(*harness.Reply) bool { return false }))
-	}
-	t.shelf.called[t.name] = now
 }
 
 // asCalled returns the tool as it was defined at its latest call, and whether its outputSchema stayed the same throughout.

@@ -1,7 +1,6 @@
 package suites
 
 import (
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +32,36 @@ var callArgumentErrorsInResult = &harness.Check{
 	Rule:       "Arguments that break the input schema get a result with isError, so that the model can correct them.",
 	Passes:     "A result with isError.",
 	Fix:        "Report a failed validation as a tool result with isError, in place of error -32602.",
+}
+
+var progressTokenAccepted = &harness.Check{
+	ID:         "progress/token-accepted",
+	Level:      spec.Advice,
+	Revisions:  spec.Handshake(),
+	CallsTools: true,
+	Section:    "basic/utilities/progress#progress-flow",
+	Rule:       "A call with a progress token in _meta is served like one without. The server need not report progress.",
+	Sends:      "Each allowed call, with a token. One that is refused as invalid is repeated without _meta.",
+	Passes:     "The token makes no difference.",
+	Fix:        "Allow _meta in the params of every request, and ignore what you do not use of it.",
+}
+
+// judgeToken repeats a call that was refused as invalid, without _meta. It returns the outcome to go on with.
+func (t *toolTour) judgeToken(o *callOutcome) *callOutcome {
+	switch {
+	case t.refusesMeta || t.Revision().IsStateless() || o.reply == nil:
+	case o.isComplete():
+		t.For(progressTokenAccepted).Pass()
+		t.takesMeta = true
+	case !t.takesMeta && o.mayProbe() && (o.reply.Code() == codeInvalidParams || o.reply.Code() == codeInvalidRequest):
+		t.refusesMeta = true
+		if plain := t.call(o.toolCall); plain.isComplete() {
+			t.For(progressTokenAccepted).Fail(o.reply, "A call of %q with _meta, which held a progress token, got %s. The same call without _meta is served.", o.name, o.reply)
+			return plain
+		}
+		t.refusesMeta = false
+	}
+	return o
 }
 
 // callComplaint only ever softens a verdict: it tells a refusal that lacks isError from an acceptance.
@@ -180,7 +209,7 @@ func (t *toolTour) judgeRefusals() {
 		aboutTheRequest := []int{codeMethodNotFound, codeHeaderMismatch, codeMissingCapability, codeURLElicitation}
 		// Before 2025-11-25 and after it, a protocol error is one of the ways to refuse an argument's value.
 		aboutAValue := o.reply.Code() == codeInvalidParams && t.Revision() != spec.V20251125
-		return o.asked || !o.mayProbe() || aboutAValue || slices.Contains(aboutTheRequest, o.reply.Code()) || o.reply.Status == http.StatusForbidden
+		return o.asked || !o.mayProbe() || aboutAValue || slices.Contains(aboutTheRequest, o.reply.Code())
 	})
 	// Without a session, a server cannot remember what the client declared.
 	if len(suspects) == 0 || t.lacksSession() || !callWants(t.Conn, callErrorsInResult) {

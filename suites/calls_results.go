@@ -1,16 +1,19 @@
 package suites
 
 import (
+	"cmp"
 	"encoding/base64"
 	"maps"
 	"mime"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/foreign"
+	"github.com/mcp-conform/mcp-conform/internal/subject"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -24,9 +27,43 @@ var callOutputMatches = &harness.Check{
 	CallsTools: true,
 	Section:    "server/tools#output-schema",
 	Rule:       "A tool with an outputSchema returns structuredContent that is valid against it, unless the result is an error.",
-	Sends:      "Each allowed call: as a client without capabilities, as one with all, and as a task where the tool takes one.",
+	Sends:      "Each allowed call: as a client without capabilities, as one with all, and as a task where the tool takes one. The calls of your own scenarios are judged too.",
 	Passes:     "structuredContent is there, and valid.",
 	Fix:        "Return structuredContent that fits outputSchema, or change the schema to say what the tool returns.",
+
+	ReviewCalls: reviewToolOutput,
+}
+
+// reviewToolOutput judges the results that a scenario file, or a check of the user's, has drawn.
+func reviewToolOutput(c *harness.Conn, events []*event) {
+	if !c.Declares("tools") {
+		return
+	}
+	listing, shelf := c.ListAfresh("tools/list"), &toolShelf{}
+	c.Given(listing.Pages[len(listing.Pages)-1]).To(harness.BeAResult())
+	shelf.stock(listing)
+	// A change need not be announced, so a failure has to hold for the definitions that a new client gets, too.
+	atStart := sync.OnceValue(func() *toolShelf {
+		fresh := &toolShelf{}
+		fresh.stock(c.Another(harness.Own).ListAfresh("tools/list"))
+		return fresh
+	})
+	toolOfTask := map[string]string{}
+	for i, e := range events {
+		name := cmp.Or(subject.Item(e.Request), toolOfTask[e.Message.Result().Get("_meta", "io.modelcontextprotocol/related-task", "taskId").Text()])
+		if task := e.Message.Result().Get("task", "taskId"); task.IsString() {
+			toolOfTask[task.Text()] = name
+		}
+		switch tool := shelf.byName[name]; {
+		case !isCompleteToolResult(e.Message) || !tool.hasOutputSchema():
+		case slices.ContainsFunc(events[i:], announcesTools):
+			c.About(name).Untested(reports.NotSeen, "The server changed its tools after the call.")
+		case !fitsOutputSchema(tool, e.Message.Result(), c.Revision()) && !tool.agreesWith(atStart().byName[name], "outputSchema"):
+			c.About(name).Untested(reports.NotSeen, "The tool's outputSchema changed during the scenario.")
+		default:
+			judgeStructured(c.About(name), tool, e.Message.Result(), c.Revision())
+		}
+	}
 }
 
 var callErrorOutputMatches = &harness.Check{
@@ -65,20 +102,30 @@ func judgeToolOutput(c *harness.Conn, call toolCall, reply *harness.Reply) {
 	if o.toolCall, steady = call.asCalled(c); !o.hasOutputSchema() {
 		return
 	}
-	about := c.For(callOutputMatches).About(o.name)
-	structured := o.reply.Result().Get("structuredContent")
-	switch broken, err := o.outputViolations(c.Revision()); {
-	case !steady:
+	if about := c.For(callOutputMatches).About(o.name); steady {
+		judgeStructured(about, o.toolCall, reply.Result(), c.Revision())
+	} else {
 		about.Untested(reports.NotSeen, "The call changed the tool's own outputSchema.")
+	}
+}
+
+func fitsOutputSchema(tool toolCall, result value, revision spec.Revision) bool {
+	broken, _ := tool.outputViolations(result.Get("structuredContent"), revision) // a schema that cannot be applied fails nothing
+	return result.Get("structuredContent").Exists() && len(broken) == 0
+}
+
+func judgeStructured(about harness.Judge, tool toolCall, result value, revision spec.Revision) {
+	structured := result.Get("structuredContent")
+	switch broken, err := tool.outputViolations(structured, revision); {
 	case !structured.Exists():
-		about.Fail(o.reply.Result(), "The tool %q has an outputSchema, but its result has no structuredContent.", o.name)
-	case !structured.IsObject() && !c.Revision().IsStateless():
+		about.Fail(result, "The tool %q has an outputSchema, but its result has no structuredContent.", tool.name)
+	case !structured.IsObject() && !revision.IsStateless():
 		about.Untested(reports.Blocked, "structuredContent is not an object, which breaks the shape of the result.")
 	case err != nil:
 		about.Untested(causeOfUnjudged(err), "The outputSchema %v.", err)
 	case len(broken) > 0:
 		at := structured.At(broken[0].Path...)
-		about.Fail(at, "The result of the tool %q breaks its outputSchema at %s: %s.", o.name, at.Path(), broken[0].Problem)
+		about.Fail(at, "The result of the tool %q breaks its outputSchema at %s: %s.", tool.name, at.Path(), broken[0].Problem)
 	default:
 		about.Pass()
 	}
@@ -89,15 +136,15 @@ func (t *toolTour) judgeErrorOutput(o *callOutcome) {
 		return
 	}
 	structured := o.reply.Result().Get("structuredContent")
-	if broken, err := o.outputViolations(t.Revision()); err == nil {
+	if broken, err := o.outputViolations(structured, t.Revision()); err == nil {
 		t.For(callErrorOutputMatches).About(o.name).That(!structured.Exists() || len(broken) == 0, structured,
 			"An error result of the tool %q has structuredContent that breaks its outputSchema, which was reported to hide the error in the TypeScript SDK's client.", o.name)
 	}
 }
 
 // outputViolations accepts either dialect where neither the revision nor the schema names one.
-func (o *callOutcome) outputViolations(revision spec.Revision) ([]foreign.Violation, error) {
-	schema, structured := o.definition.Get("outputSchema").Data().(object), o.reply.Result().Get("structuredContent").Data()
+func (t toolCall) outputViolations(content value, revision spec.Revision) ([]foreign.Violation, error) {
+	schema, structured := t.definition.Get("outputSchema").Data().(object), content.Data()
 	broken, err := callViolations(schema, structured)
 	if (err != nil || len(broken) > 0) && schema["$schema"] == nil && revision < spec.V20251125 {
 		older := maps.Clone(schema)

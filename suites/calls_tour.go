@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/subject"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -22,6 +23,11 @@ type toolTour struct {
 	logLevel string
 	tokens   int
 	unfit    bool // the connection is lost, or may still be busy with a slow tool
+
+	// One of these is set once a call has shown whether the server takes a progress token.
+	takesMeta, refusesMeta bool
+	resumable              int // calls of this session whose streams had event ids, up to two
+	resumePoint            httpResumePoint
 
 	cancellations int           // left to try
 	refused       []callOutcome // with a JSON-RPC error
@@ -78,6 +84,7 @@ func tourTools(c *harness.Conn) {
 	t.probeParamHeaders(calls)
 	t.judgeRefusals()
 	t.probeNameHeader()
+	t.probeResumption()
 	t.explainUnseen()
 }
 
@@ -91,6 +98,7 @@ func (t *toolTour) visit(call toolCall) {
 		t.follow(o, false)
 	}
 	t.abandonIfSlow(o)
+	o = t.judgeToken(o)
 	if o.succeeded() && (o.readOnly || (o.mayProbe() && t.Options().Calls.Tools == harness.AllTools)) {
 		t.served = saferToRepeat(t.served, o)
 		if o.leastLog < len(callLogLevels)-1 {
@@ -104,7 +112,7 @@ func (t *toolTour) visit(call toolCall) {
 		t.probeArguments(o)
 		return
 	case o.isToolError():
-		t.For(callErrorsInResult).Pass()
+		t.For(callErrorsInResult).About(o.name).Pass()
 	case o.reply != nil && o.reply.IsError():
 		t.refused = append(t.refused, *o)
 	}
@@ -122,7 +130,7 @@ func saferToRepeat(earlier, o *callOutcome) *callOutcome {
 func (t *toolTour) start(call toolCall, options ...harness.Option) *callOutcome {
 	if t.unfit {
 		t.Close()
-		t.Conn, t.list, t.unfit = t.Another(harness.Own), nil, false
+		t.Conn, t.list, t.unfit, t.resumable = t.Another(harness.Own), nil, false, 0
 		t.setLogLevel(t.logLevel)
 	}
 	o := &callOutcome{toolCall: call, token: t.tokens}
@@ -130,7 +138,9 @@ func (t *toolTour) start(call toolCall, options ...harness.Option) *callOutcome 
 		o.token = fmt.Sprint("progress-", t.tokens)
 	}
 	t.tokens++
-	options = append(options, harness.Meta("progressToken", o.token))
+	if !t.refusesMeta {
+		options = append(options, harness.Meta("progressToken", o.token))
+	}
 	if t.Revision().IsStateless() && t.Declares("logging") {
 		options = append(options, harness.Meta(callMetaLogLevel, t.logLevel))
 	}
@@ -154,14 +164,30 @@ func (t *toolTour) follow(o *callOutcome, untilProgress bool) {
 	})
 	if settled {
 		o.reply = o.pending.Await()
+		t.noteStream(o.reply)
 	}
 }
 
 func (t *toolTour) abandonIfSlow(o *callOutcome) {
 	if o.reply == nil {
-		o.pending.Cancel()
+		giveUpOn(t.Conn, o.pending)
 	}
 	t.unfit = t.unfit || o.reply == nil || o.reply.IsLost()
+}
+
+// giveUpOn cancels a call that has timed out. The request behind it tells a slow tool from a server that no longer answers.
+func giveUpOn(c *harness.Conn, call *harness.Pending) {
+	call.Cancel()
+	timeout := c.Options().Timeout
+	if c.Server().Harmless == "ping" {
+		c.Fence(harness.Within(timeout))
+		return
+	}
+	// Only a ping has to be answered promptly. Any other request may wait its turn behind the tool.
+	if c.Fence(harness.Within(timeout), harness.Breaking("it does not wait for a tool")).IsLost() {
+		c.NoVerdict("The server answered nothing for %s after %s had timed out. If that tool is slow, raise --timeout or leave it out with --never-call.",
+			timeout, subject.OfRequest(call.Request))
+	}
 }
 
 // call makes one call to its end.
@@ -198,6 +224,7 @@ func (t *toolTour) explainUnseen() {
 		callArgumentErrorsInResult: "No tool refused a spoiled argument.",
 		callOutputMatches:          noOutputSchema,
 		callErrorOutputMatches:     "No tool with an outputSchema failed.",
+		progressTokenAccepted:      "No allowed call was served.",
 		callListChangeAnnounced:    "The list of tools did not change during the calls.",
 		cancellationNoResponse:     noProgress,
 		cancellationStopsWork:      noProgress,

@@ -1,12 +1,12 @@
 package suites
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/methods"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -74,6 +74,9 @@ var undeclaredMethod = &harness.Check{
 		if i := slices.IndexFunc(undeclared, func(m gatedMethod) bool { return m.capability == "completions" }); i >= 0 {
 			undeclared[i].params = realCompletion(c, undeclared[i].params)
 		}
+		undeclared = slices.DeleteFunc(undeclared, func(m gatedMethod) bool {
+			return m.method == "tools/call" && !mayCall(c, c.About(m.method), madeUpName)
+		})
 		sent := make([]*harness.Pending, len(undeclared))
 		for i, m := range undeclared {
 			sent[i] = c.Send(m.method, m.params, harness.Breaking("it uses a capability that was not declared"))
@@ -176,16 +179,18 @@ var declaredMethodServed = &harness.Check{
 	},
 }
 
-func judgeDeclared(c *harness.Conn, served harness.ReplyMatcher, methods ...string) {
+func judgeDeclared(c *harness.Conn, served harness.ReplyMatcher, wanted ...string) {
 	for _, m := range gatedMethods(c.Revision()) {
-		if !slices.Contains(methods, m.method) || !c.Declares(m.capability) {
+		if !slices.Contains(wanted, m.method) || !c.Declares(m.capability) {
 			continue
 		}
 		reply := callPastHiccup(c, m.method, m.params)
 		c.Given(reply).To(harness.BeAnswered())
 		switch {
-		case reply.Status == http.StatusForbidden:
-			c.About(m.method).Untested(reports.Unauthorized, "The credentials do not allow %s.", m.method)
+		case reply.Code() == codeInternalError && methods.IsFeatureList(m.method):
+			// The server has the method, and something behind it is down. A list that stays unread leaves no verdict.
+			c.List(m.method)
+			c.About(m.method).Pass()
 		case reply.Code() == codeMissingCapability && c.Revision().IsStateless():
 			c.About(m.method).Untested(reports.Blocked, "The server wants a client capability for %s.", m.method)
 		default:

@@ -77,7 +77,7 @@ func (s *clientStage) once(e errand, options ...harness.Option) *harness.Reply {
 	if !s.probing && e.tool != nil && !pending.Follow(func(*event) bool { return false }) {
 		// A tool may take long. That is no reason to try the scenario, and so every tool, again.
 		s.timedOut = true
-		pending.Cancel()
+		giveUpOn(s.Conn, pending)
 		s.moveOn()
 		return &harness.Reply{Request: pending.Request}
 	}

@@ -82,3 +82,12 @@ func unlessJudged(c *harness.Conn, reason string, others ...*harness.Check) {
 func contains(array value, text string) bool {
 	return slices.ContainsFunc(array.Items(), func(item value) bool { return item.IsString() && item.Text() == text })
 }
+
+// mayCall reports whether the user's consent covers a call of the name. If not, that leaves the judge's check untested.
+func mayCall(c *harness.Conn, judge harness.Judge, name string) bool {
+	err := c.MayCall(name)
+	if err != nil {
+		judge.Untested(reports.NotAllowed, "%v", err)
+	}
+	return err == nil
+}

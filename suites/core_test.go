@@ -1,7 +1,6 @@
 package suites_test
 
 import (
-	"fmt"
 	"net/http"
 	"time"
 
@@ -45,26 +44,6 @@ var _ = DescribeTable("a fault in every answer is one finding", Label("jsonrpc")
 },
 	Entry("in its id", specimen.Quirk{Name: "id-always-zero", Transport: "stdio"}, "jsonrpc/id-echoed"),
 	Entry("in its code", specimen.Quirk{Name: "quoted-error-codes"}, "jsonrpc/error-object"),
-)
-
-var _ = DescribeTable("a declared list that cannot be read", Label("tools"), func(status int, verdict reports.Verdict) {
-	target := intercepted(func(w http.ResponseWriter, r *http.Request, request posted) bool {
-		if request.Method != "tools/list" || r.Header.Get("Mcp-Session-Id") == "" {
-			return false
-		}
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32603,"message":"No."}}`, request.ID)
-		return true
-	}, "handshake-only")
-	baseline, err := reports.ParseBaseline("known.yaml", []byte("known: [{id: schema/message-valid, subject: echo, reason: r}]"))
-	Expect(err).NotTo(HaveOccurred())
-	report := testkit.Judge(suites.All(), target, harness.Options{Gate: reports.Gate{Baseline: baseline}})
-	Expect(report.Verdict).To(Equal(verdict), testkit.Text(report))
-	Expect(testkit.Text(report)).To(ContainSubstring("tools/list: The list could not be read"))
-},
-	Entry("is named, and leaves the baseline standing", http.StatusOK, reports.VerdictPass),
-	Entry("leaves no verdict if it is forbidden", http.StatusForbidden, reports.VerdictError),
 )
 
 var _ = DescribeTable("one cause gives one failure, in each run, for a server that", Label("jsonrpc"), func(quirk specimen.Quirk, id string) {

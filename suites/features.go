@@ -2,7 +2,6 @@ package suites
 
 import (
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -129,6 +128,28 @@ func maySample(c *harness.Conn, others ...*harness.Check) bool {
 	return false
 }
 
+// featureOutcome is how the read of a listed resource, or the get of a listed prompt, went.
+type featureOutcome struct {
+	internalError string // what came, if it was one
+	madeUp        bool   // the arguments were, and may be the cause
+}
+
+func outcomeOf(reply *harness.Reply, madeUp bool) featureOutcome {
+	if reply.Code() != codeInternalError {
+		return featureOutcome{}
+	}
+	return featureOutcome{reply.String(), madeUp}
+}
+
+// noVerdictIfAllBroke keeps a server from passing whose every item is out of order, since none of their contents was judged.
+func (l featureList) noVerdictIfAllBroke(c *harness.Conn, method string, outcomes []featureOutcome) {
+	plain := slices.IndexFunc(outcomes, func(o featureOutcome) bool { return !o.madeUp })
+	if plain >= 0 && !slices.Contains(outcomes, featureOutcome{}) {
+		c.NoVerdict("Every %s that was tried got an internal error, such as %s, so no content was judged. "+
+			"Serve the %s, drop the capability, or leave the area out with --skip %[3]s.", method, outcomes[plain].internalError, l.capability)
+	}
+}
+
 // featureCall sends a request that may ask for anything lawful, and stops the scenario unless something comes back.
 func featureCall(c *harness.Conn, method string, params object, options ...harness.Option) *harness.Reply {
 	reply := c.Call(method, params, options...)
@@ -143,12 +164,12 @@ func featureWantsInput(reply *harness.Reply) bool {
 	return reply.Request.Revision.IsStateless() && reply.Result().Get("resultType").Text() == "input_required"
 }
 
-// featureSettled reports whether a reply can be judged. One that asks for input, is forbidden, or has no JSON-RPC answer leaves the check untested.
+// featureSettled reports whether a reply can be judged. One that asks for input, or has no JSON-RPC answer leaves the check untested.
 func featureSettled(judge harness.Judge, reply *harness.Reply) bool {
 	switch {
 	case featureWantsInput(reply), reply.Code() == codeURLElicitation, reply.Code() == codeMissingCapability:
 		judge.Untested(reports.NotSeen, "The server wants input from the client before it answers %s.", reply.Request.Method())
-	case !reply.IsResult() && !reply.IsError(), reply.Status == http.StatusForbidden:
+	case !reply.IsResult() && !reply.IsError():
 		judge.Untested(reports.Blocked, "%s got %s.", reply.Request.Method(), reply)
 	default:
 		return true

@@ -42,8 +42,8 @@ var httpEventsEnded = &harness.Check{
 	Passes:     "The blank line follows each message at once.",
 	Fix:        `Write "\n\n" after the data.`,
 	Watch: eachMessage(func(w *harness.Watch, e *event) {
-		if e.SSE != nil {
-			w.That(e.Flaw != transcript.Unterminated, e, "No blank line ended the event that held this message.")
+		if e.SSE != nil && e.Flaw != transcript.NeverEnded {
+			w.That(e.Flaw != transcript.Unterminated, e, "No blank line followed at once on the event that held this message.")
 		}
 	}),
 }

@@ -29,7 +29,7 @@ var httpGetStream = &harness.Check{
 		switch {
 		case reply == nil:
 			c.Untested(reports.NotSeen, "The server held back the head of its response, as it may until the first event.")
-		case reply.Status == http.StatusConflict, reply.Status == http.StatusForbidden:
+		case reply.Status == http.StatusConflict:
 			c.Untested(reports.Blocked, "The server would not grant this client a stream: the GET got %s.", reply)
 		case reply.Status == http.StatusMethodNotAllowed:
 			c.PassWith("The server offers no GET stream.")

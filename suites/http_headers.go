@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -41,7 +42,7 @@ var httpVersionMirrored = &harness.Check{
 	Section:    httpVersionNow,
 	Also:       sections{httpValidationNow},
 	Rule:       "A request whose MCP-Protocol-Version differs from the version in its _meta is refused with -32020.",
-	Sends:      "A harmless request with the version 2099-01-01 in the header alone, and one with it in the body alone.",
+	Sends:      "A harmless request with the version 2099-01-01 in the header alone, and one with it in the body alone. Then one with another version of the server's own in the header.",
 	Passes:     httpMismatch + " So does -32022, since one of the two versions is unsupported.",
 	Fix:        "Compare the header with the version in _meta before you dispatch.",
 	Start:      harness.Spoiling,
@@ -52,7 +53,36 @@ var httpVersionMirrored = &harness.Check{
 		inBody := httpSendFence(c, httpBadHeader, harness.Meta(harness.MetaVersion, unknown), harness.Header(httpVersionHeader, string(c.Revision())))
 		httpExpectMismatch(c, "another version in the header", inHeader.Await(), codeUnsupportedVersion)
 		httpExpectMismatch(c, "another version in the body", inBody.Await(), codeUnsupportedVersion)
+		// An unknown version may be refused for itself, without any comparison. A server of both eras may route
+		// this request to the older one and refuse it there, so only serving it is a failure.
+		if other := httpOtherVersion(c.Server()); other != "" {
+			reply := c.Fence(httpBadHeader, harness.Header(httpVersionHeader, other))
+			c.About("another supported version in the header").That(!reply.Result().Get("resultType").Exists(), reply,
+				"The server served a request with the version %s in its header and %s in its body.", other, c.Revision())
+		}
 	},
+}
+
+// httpOtherVersion returns a version that the server supports beside the one being judged, or "".
+func httpOtherVersion(server *harness.Server) string {
+	if server.SpeaksHandshake {
+		return server.OtherEra.Result().Get("protocolVersion").Text()
+	}
+	for _, version := range server.Greeting.Result().Get("supportedVersions").Items() {
+		if other := spec.Revision(version.Text()); other.IsKnown() && other != server.Revision {
+			return string(other)
+		}
+	}
+	return ""
+}
+
+// httpServesHeaderlessClients reports whether the server agrees to a revision from before the version header.
+func httpServesHeaderlessClients(c *harness.Conn) bool {
+	return c.Server().SpeaksHandshake && slices.ContainsFunc([]spec.Revision{spec.V20250326, spec.V20241105}, func(older spec.Revision) bool {
+		reply := c.Another(harness.Unopened).Initialize(harness.Param("protocolVersion", older), harness.Breaking("it asks for a revision that is not being judged"))
+		agreed := spec.Revision(reply.Result().Get("protocolVersion").Text())
+		return agreed.IsKnown() && agreed < spec.V20250618
+	})
 }
 
 var httpVersionRequired = &harness.Check{
@@ -60,17 +90,25 @@ var httpVersionRequired = &harness.Check{
 	Level:      spec.Must,
 	Revisions:  spec.Stateless(),
 	Transports: onHTTP,
-	SkipIf:     unlessStatelessOnly,
 	Section:    httpVersionNow,
 	Also:       sections{httpValidationNow},
-	Rule:       "A server that serves no older clients refuses a request without MCP-Protocol-Version with -32020.",
-	Sends:      "A harmless request without that header.",
-	Passes:     httpMismatch,
+	Rule:       "A server that serves no clients from before 2025-06-18 refuses a request without MCP-Protocol-Version with -32020.",
+	Sends:      "A harmless request without that header. To a server with a handshake, first initialize for the revisions before 2025-06-18.",
+	Passes:     httpMismatch + " So does any refusal from a server with a handshake.",
 	Fix:        "Treat the missing header as a mismatch.",
 	Start:      harness.Spoiling,
 	Run: func(c *harness.Conn) {
 		c.Given(c.Fence()).To(harness.BeAResult())
-		httpExpectMismatch(c, "no version header", c.Fence(httpBadHeader, harness.WithoutHeader(httpVersionHeader)))
+		if httpServesHeaderlessClients(c) {
+			c.Skip("The server serves clients from before 2025-06-18, which send no version header.")
+			return
+		}
+		const fault = "no version header"
+		if reply := c.Fence(httpBadHeader, harness.WithoutHeader(httpVersionHeader)); c.Server().SpeaksHandshake && reply.IsRefusal() {
+			c.About(fault).Pass() // it may have taken the request for one of the older era
+		} else {
+			httpExpectMismatch(c, fault, reply)
+		}
 	},
 }
 
@@ -111,8 +149,8 @@ var httpHeaderSpellings = &harness.Check{
 	Section:    httpPage + "#value-encoding",
 	Also:       sections{httpPage + "#case-sensitivity"},
 	Rule:       "The mirrored headers are understood in each lawful spelling: their names in any case, and the value of Mcp-Name in Base64.",
-	Sends:      "A harmless request with the names of its MCP headers in lower and in upper case, and a listed prompt or resource, or else an unknown tool, with Mcp-Name as =?base64?…?=.",
-	Passes:     "A result, as with the usual spelling. For the unknown tool, anything but error -32020.",
+	Sends:      "A harmless request with the names of its MCP headers in lower and in upper case, and a listed prompt or resource, or else an unknown one or an unknown tool, with Mcp-Name as =?base64?…?=.",
+	Passes:     "A result, as with the usual spelling. For what is unknown, anything but error -32020.",
 	Fix:        "Look headers up without regard to case, and decode =?base64?…?= before you compare.",
 	Start:      harness.Spoiling,
 	Run: func(c *harness.Conn) {
@@ -130,8 +168,15 @@ var httpHeaderSpellings = &harness.Check{
 			judge(httpEncodedName, named.send(c, unusual, harness.Header(httpNameHeader, httpInBase64(named.name))))
 			return
 		}
-		if probe := httpMismatchOfUnlisted(c, unusual, httpInBase64(httpNoSuchTool)); probe != nil {
-			c.About(httpEncodedName).Fail(probe, "A request with %s got %s.", httpEncodedName, probe)
+		switch unknown, uncalled := httpUnknownItems(c); {
+		case len(unknown) > 0:
+			if probe := unknown[0].mismatchUnder(c, unusual, httpInBase64(unknown[0].name)); probe != nil {
+				c.About(httpEncodedName).Fail(probe, "A request with %s got %s.", httpEncodedName, probe)
+			} else {
+				c.About(httpEncodedName).Pass()
+			}
+		case uncalled != nil:
+			c.About(httpEncodedName).Untested(reports.NotAllowed, "%v", uncalled)
 		}
 	},
 }

@@ -27,7 +27,7 @@ var httpNameMirrored = &harness.Check{
 		all := slices.Collect(httpNamedRequests(c))
 		httpProbeUnlistedName(c)
 		if len(all) == 0 {
-			c.Untested(reports.NotSeen, "It takes a tool that you allow, or a resource or a prompt without required arguments that --sample allows.")
+			c.Untested(reports.NotSeen, "It takes a tool that you allow, or a resource or a prompt that --sample allows and the server serves.")
 			return
 		}
 		named := all[0]
@@ -54,30 +54,46 @@ var httpNameMirrored = &harness.Check{
 }
 
 const (
-	httpNoSuchTool = "conform-no-such-tool"
 	// The subject names no tool, since which one is probed depends on what is allowed.
 	httpToolUnderAnotherName = "another name in Mcp-Name of tools/call"
 )
 
-// httpProbeUnlistedName can only pass, since an unknown tool is a fault as well.
+// httpProbeUnlistedName can only pass, since an unknown item is a fault as well.
 func httpProbeUnlistedName(c *harness.Conn) {
-	if !c.Declares("tools") {
-		return
+	unknown, uncalled := httpUnknownItems(c)
+	if uncalled != nil {
+		c.About(httpToolUnderAnotherName).Untested(reports.NotAllowed, "%v", uncalled)
 	}
-	if httpMismatchOfUnlisted(c, httpBadHeader, httpAnotherName) != nil {
-		c.Pass()
-	} else {
-		c.About(httpToolUnderAnotherName).Untested(reports.NotSeen, "The call of an unknown tool does not show whether Mcp-Name is checked.")
+	for _, item := range unknown {
+		switch about := c.About("another name in Mcp-Name of " + item.method); {
+		case item.mismatchUnder(c, httpBadHeader, httpAnotherName) != nil:
+			about.Pass()
+		case item.method == "tools/call":
+			about.Untested(reports.NotSeen, "The call of an unknown tool does not show whether Mcp-Name is checked.")
+		}
 	}
 }
 
-// httpMismatchOfUnlisted calls an unknown tool with that Mcp-Name. It returns the reply if the header alone made it error -32020.
-func httpMismatchOfUnlisted(c *harness.Conn, breach harness.Option, header string) *harness.Reply {
-	if !c.Declares("tools") {
-		return nil
+// httpUnknownItems returns a request for an unknown prompt, resource and tool, as far as they are declared. It says why the tool is left out, if it is.
+func httpUnknownItems(c *harness.Conn) (items []*httpNamed, uncalled error) {
+	if c.Server().Declares("prompts") {
+		items = append(items, &httpNamed{method: "prompts/get", member: "name", name: madeUpName})
 	}
-	call := object{"name": httpNoSuchTool, "arguments": object{}}
-	control, probe := c.Send("tools/call", call), c.Send("tools/call", call, breach, harness.Header(httpNameHeader, header))
+	if c.Server().Declares("resources") {
+		items = append(items, &httpNamed{method: "resources/read", member: "uri", name: madeUpURI})
+	}
+	if !c.Server().Declares("tools") {
+		return items, nil
+	}
+	if uncalled = c.MayCall(madeUpName); uncalled == nil {
+		items = append(items, &httpNamed{method: "tools/call", member: "name", name: madeUpName, arguments: map[string]string{}})
+	}
+	return items, uncalled
+}
+
+// mismatchUnder sends the request with that Mcp-Name. It returns the reply if the header alone made it error -32020.
+func (n *httpNamed) mismatchUnder(c *harness.Conn, breach harness.Option, header string) *harness.Reply {
+	control, probe := n.send(c), n.send(c, breach, harness.Header(httpNameHeader, header))
 	if usual, reply := control.Await(), probe.Await(); usual.Code() != codeHeaderMismatch && reply.Code() == codeHeaderMismatch {
 		return reply
 	}
@@ -102,10 +118,17 @@ func httpInBase64(name string) string {
 }
 
 // httpNamed is a request that carries Mcp-Name, and has no side effects.
-type httpNamed struct{ method, member, name string }
+type httpNamed struct {
+	method, member, name string
+	arguments            map[string]string
+}
 
 func (n *httpNamed) send(c *harness.Conn, options ...harness.Option) *harness.Pending {
-	return c.Send(n.method, object{n.member: n.name}, options...)
+	params := object{n.member: n.name}
+	if n.arguments != nil {
+		params["arguments"] = n.arguments
+	}
+	return c.Send(n.method, params, options...)
 }
 
 // httpNamedRequests finds one of each method that the server serves.
@@ -116,14 +139,17 @@ func httpNamedRequests(c *harness.Conn) iter.Seq[*httpNamed] {
 				continue
 			}
 			items := c.Call(source.feature+"/list", nil).Result().Get(source.feature).Items()
-			i := slices.IndexFunc(items, func(item value) bool {
-				return item.Get(source.member).Text() != "" &&
-					!slices.ContainsFunc(item.Get("arguments").Items(), func(argument value) bool { return argument.Get("required").IsTrue() })
-			})
-			if i < 0 {
+			items = slices.DeleteFunc(items, func(item value) bool { return item.Get(source.member).Text() == "" })
+			if len(items) == 0 {
 				continue
 			}
-			if named := (&httpNamed{source.method, source.member, items[i].Get(source.member).Text()}); named.send(c).Await().IsResult() && !yield(named) {
+			// Made-up arguments may be refused, so the fewer the better.
+			item := slices.MinFunc(items, func(a, b value) int { return len(promptArguments(a, true)) - len(promptArguments(b, true)) })
+			named := &httpNamed{method: source.method, member: source.member, name: item.Get(source.member).Text()}
+			if required := promptArguments(item, true); len(required) > 0 {
+				named.arguments = featureArguments(required[:min(len(required), 100)])
+			}
+			if named.send(c).Await().IsResult() && !yield(named) {
 				return
 			}
 		}

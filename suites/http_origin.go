@@ -32,7 +32,7 @@ var httpOriginChecked = &harness.Check{
 			httpProbeOrigin(c, c.For(httpOriginAllowlist), httpForeignOrigin)
 			return
 		}
-		opaque, _ := httpAwaitRefusal(c, httpSendFence(c, httpFrom("null")...)) // first, while there is a session
+		opaque := c.Fence(httpFrom("null")...) // first, while there is a session
 		if httpProbeOrigin(c, c.Judge, httpForeignOrigin) {
 			c.For(httpOriginAllowlist).That(!httpIsServed(opaque), opaque, `The server served a POST with the Origin "null", which any web page can send from a sandboxed frame.`)
 		}
@@ -72,7 +72,7 @@ var httpBindsLoopback = &harness.Check{
 }
 
 func httpFrom(origin string) []harness.Option {
-	return []harness.Option{harness.Header("Origin", origin), harness.Breaking("a foreign Origin")}
+	return []harness.Option{harness.Header("Origin", origin), harness.Breaking("a foreign Origin"), httpAnyRefusal}
 }
 
 // httpIsServed reports success. For a request that takes a result, since some refusals come with status 200.
@@ -87,13 +87,13 @@ func httpProbeOrigin(c *harness.Conn, j harness.Judge, origin string) bool {
 			j.About(method).Untested(reports.NotSeen, "The server held back the head of its response to the %s.", method)
 			return true
 		}
-		switch reply, at := httpAwaitRefusal(c, probe); {
+		switch reply := probe.Await(); {
 		case httpIsServed(reply):
-			j.About(method).Fail(at, "The server served a %s with the Origin %q.", method, origin)
+			j.About(method).Fail(reply, "The server served a %s with the Origin %q.", method, origin)
 			return false
 		case reply.Status == http.StatusForbidden || httpIsServed(control()):
 			j.About(method).Pass()
-			c.For(httpOriginStatus).About(method).That(reply.Status == http.StatusForbidden, at, "A %s with the Origin %q got %s, not HTTP 403.", method, origin, reply)
+			c.For(httpOriginStatus).About(method).That(reply.Status == http.StatusForbidden, reply, "A %s with the Origin %q got %s, not HTTP 403.", method, origin, reply)
 		}
 		return true
 	}

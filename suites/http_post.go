@@ -22,22 +22,27 @@ var httpNotificationStatus = &harness.Check{
 	Passes:     "HTTP 202 with an empty body, or a status of 400 or more.",
 	Fix:        "Answer 202 and write nothing, not even {} or Accepted. Give a refusal the status 400.",
 	Run:        func(c *harness.Conn) { c.Notify("notifications/conform/unknown", nil) },
-	Watch: each(func(w *harness.Watch, e *event) {
-		// A batch of notifications has a requirement of its own.
-		if e.HTTP == nil || !httpCarriesNoRequest(e.HTTP) || e.HTTP.Sent.Message.Batch.Exists() {
-			return
-		}
-		switch status := e.HTTP.Status; e.Kind {
-		case transcript.Status:
-			w.That(status == http.StatusAccepted || status >= http.StatusBadRequest, e,
-				"The server answered a POST that held no request with HTTP %d, which is neither 202 nor an error.", status)
-		case transcript.Noise, transcript.Received:
-			if status == http.StatusAccepted {
-				w.Fail(e, "The server's 202 has a body.")
+	Watch: func(w *harness.Watch) func(*event) {
+		heads := map[*transcript.Exchange]*event{} // whose bodies are still to come
+		return func(e *event) {
+			// A batch of notifications has a requirement of its own.
+			if e.HTTP == nil || !httpCarriesNoRequest(e.HTTP) || e.HTTP.Sent.Message.Batch.Exists() {
+				return
 			}
-		default:
+			head, status := heads[e.HTTP], e.HTTP.Status
+			switch delete(heads, e.HTTP); {
+			case e.Kind == transcript.Status && status >= http.StatusBadRequest:
+				w.Pass()
+			case e.Kind == transcript.Status:
+				heads[e.HTTP] = e
+			case head == nil, answersNotification(e): // jsonrpc/notification-unanswered reports that
+			case status != http.StatusAccepted:
+				w.Fail(head, "The server answered a POST that held no request with HTTP %d, which is neither 202 nor an error.", status)
+			default:
+				w.That(e.Kind == transcript.BodyEnd, e, "The server's 202 has a body.")
+			}
 		}
-	}),
+	},
 }
 
 var httpAnswerMediaType = &harness.Check{

@@ -3,6 +3,7 @@ package suites
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
@@ -72,7 +73,7 @@ var httpEndedSession = &harness.Check{
 	Section:    httpSessions,
 	Rule:       "A request with the id of a session that has ended gets status 404.",
 	Sends:      "A DELETE of the session and, if that succeeds, a harmless request with its id.",
-	Passes:     "HTTP 404. A server may refuse the DELETE with 405.",
+	Passes:     "HTTP 404, within the timeout if the DELETE got 202. A server may refuse the DELETE with 405.",
 	Fix:        "Answer 404 to a session id that you no longer know: it is what tells a client to start a new session.",
 }
 
@@ -86,10 +87,16 @@ func httpEndSession(c *harness.Conn, control *harness.Reply) {
 	case deleted.Status/100 != 2:
 		j.Untested(reports.Blocked, "The session could not be ended: the DELETE got %s.", deleted)
 	default:
-		reply, at := httpAwaitRefusal(c, httpSendFence(c, harness.Breaking("the id of a session that has ended")))
+		ended := []harness.Option{harness.Breaking("the id of a session that has ended"), httpAnyRefusal}
+		reply, giveUp := c.Fence(ended...), time.Now().Add(c.Options().Timeout)
+		// 202 promises only that the session will end.
+		for pause := 50 * time.Millisecond; deleted.Status == http.StatusAccepted && reply.IsResult() && time.Now().Before(giveUp); pause *= 2 {
+			c.Observe(min(pause, time.Until(giveUp)), func(*event) bool { return false })
+			reply = c.Fence(ended...)
+		}
 		if reply.Status == http.StatusUnauthorized {
 			c.Another(harness.Own) // this stops the scenario if the credentials have lapsed
 		}
-		j.That(reply.Status == http.StatusNotFound, at, "After a DELETE had ended the session, a request with its id got %s, not HTTP 404.", reply)
+		j.That(reply.Status == http.StatusNotFound, reply, "After a DELETE had ended the session, a request with its id got %s, not HTTP 404.", reply)
 	}
 }

@@ -2,6 +2,7 @@ package suites
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"net/http"
 	"slices"
@@ -9,12 +10,13 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/methods"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 var httpStreamChecks = checks{
-	httpMessageEvents, httpAnswerOnOwnStream, httpStreamEnds, httpStreamRelated, httpPrimingEvent,
+	httpMessageEvents, httpEventsComplete, httpAnswerOnOwnStream, httpStreamEnds, httpStreamRelated, httpPrimingEvent,
 	httpEventIDsUnique, httpResumesOwnStream, httpEventIDsTellStream, httpDropIsNoCancel,
 }
 
@@ -38,6 +40,53 @@ var httpMessageEvents = &harness.Check{
 			w.Fail(e, "The server sent a JSON-RPC message in an event of the type %q, which clients skip.", e.SSE.Type)
 		}
 	}),
+}
+
+var httpEventsComplete = &harness.Check{
+	ID:         "http/events-complete",
+	Level:      spec.Must,
+	Transports: onEitherHTTP,
+	Section:    "basic/transports#http-with-sse",
+	Also:       sections{httpSending, httpReceivingNow},
+	Rule:       "A message on an event stream is a whole server-sent event, which a blank line ends. By the HTML standard, a client never gets an event without one.",
+	Sends:      "A harmless request. It also watches every other stream.",
+	Passes:     "The blank line comes before the next message, the end of the stream and the timeout. A notification that ends its stream is exempt.",
+	Fix:        `Write "\n\n" after the data.`,
+	Run: func(c *harness.Conn) {
+		reply, _ := httpCallStreamed(c)
+		if reply.Answer == nil || reply.Answer.Flaw != transcript.Unterminated {
+			return
+		}
+		behind := false
+		end := c.Await(func(e *event) bool {
+			behind = behind || e == reply.Answer
+			return behind && e.HTTP == reply.Answer.HTTP && (e.Flaw == transcript.EndedLate || e.Flaw == transcript.NeverEnded || e.Kind == transcript.BodyEnd)
+		})
+		c.That(end != nil, reply, "No blank line ended the event with the answer to %s within %s, so no client gets it.", reply.Answer.Method(), c.Options().Timeout)
+	},
+	Watch: func(w *harness.Watch) func(*event) {
+		overdue, unended := map[*transcript.Exchange]*event{}, map[*transcript.Exchange]*event{}
+		return func(e *event) {
+			message := cmp.Or(overdue[e.HTTP], e)
+			if e.SSE == nil && e.Kind != transcript.BodyEnd {
+				return
+			}
+			// No rule promises that a notification arrives, so one counts only if it runs into the next message.
+			if earlier := unended[e.HTTP]; earlier != nil && e.Kind == transcript.Received {
+				w.Fail(earlier, "No blank line ended the event that held this message, so no client gets it or the next.")
+			}
+			delete(unended, e.HTTP)
+			switch delete(overdue, e.HTTP); {
+			case message.Kind != transcript.Received:
+			case e.Flaw == transcript.Unterminated:
+				overdue[e.HTTP] = e
+			case e.Flaw == transcript.NeverEnded && message.Message.IsNotification():
+				unended[e.HTTP] = message
+			case e.SSE != nil:
+				w.That(e.Flaw != transcript.NeverEnded, message, "No blank line ended the event that held this message, so no client gets it.")
+			}
+		}
+	},
 }
 
 var httpAnswerOnOwnStream = &harness.Check{
@@ -125,7 +174,7 @@ var httpStreamRelated = &harness.Check{
 	Transports: onHTTP,
 	Section:    httpSending,
 	Also:       sections{httpReceivingNow},
-	Rule:       "What travels on the stream of a POST concerns the request that opened it. Progress shows this, since it names its request.",
+	Rule:       "What travels on the stream of a POST concerns the request that opened it. Progress shows this, since it names its request. At 2026-07-28 so does the notice of a change, which only a tool call can bring about.",
 	Sends:      "Two harmless requests at once, each with a progress token. Tool calls are watched too.",
 	Passes:     "Progress comes on the stream of its own request.",
 	Fix:        "Send a request's notifications through that request's context, not through the latest stream.",
@@ -143,8 +192,19 @@ var httpStreamRelated = &harness.Check{
 				!slices.Contains([]string{listenMethod, "tasks/result"}, e.HTTP.Sent.Message.Method()) {
 				w.That(request.HTTP == e.HTTP, e, "Progress on request %s came on the stream of request %s.", request.Message.ID(), e.HTTP.Sent.Message.ID())
 			}
+			if httpIsUnrelatedChange(e) {
+				w.WithFix("Send notices of changes on subscriptions alone.").Fail(e, "The server sent %s on the stream of %s, which changes nothing.", e.Method(), e.HTTP.Sent.Method())
+			}
 		}
 	},
+}
+
+// httpIsUnrelatedChange reports whether a stateless server announces a change on the stream of a request that only reads.
+func httpIsUnrelatedChange(e *event) bool {
+	return e.Kind == transcript.Received && e.Revision.IsStateless() && e.HTTP != nil && listenKinds[e.Message.Method()] != "" &&
+		e.HTTP.Sent.Message.IsRequest() && (methods.IsFeatureList(e.HTTP.Sent.Method()) || slices.Contains([]string{
+		"server/discover", "resources/templates/list", "resources/read", "prompts/get", "completion/complete",
+	}, e.HTTP.Sent.Method()))
 }
 
 var httpPrimingEvent = &harness.Check{
@@ -215,46 +275,91 @@ var httpResumesOwnStream = &harness.Check{
 	Transports: onHTTP,
 	Section:    httpResumability,
 	Rule:       "Resuming a stream never replays the messages of another.",
-	Sends:      "Two harmless requests, then a GET whose Last-Event-ID is the first id on the earlier stream.",
+	Sends:      "Two harmless requests, or two allowed tool calls, then a GET whose Last-Event-ID is the first id on the earlier stream.",
 	Passes:     "The later request's answer is not replayed. A server need not resume at all.",
 	Fix:        "Store events by stream, and replay only from the stream that the id belongs to.",
 	Start:      harness.Spoiling,
 	Run: func(c *harness.Conn) {
 		first, streamed := httpCallStreamed(c)
-		if !streamed {
+		switch {
+		case streamed:
+			point, hasID := httpResumePointOf(c, first) // the answer itself may be a long list, and is not held on to
+			if !hasID {
+				c.Skip("The server gives its events no ids.")
+				return
+			}
+			c.Given(c.Call(point.asked.Method(), nil)).To(harness.BeAnswered())
+			point.judge(c, c.Judge)
+		case !c.Declares("tools"):
 			c.Skip("The server answers with JSON, not with event streams.")
-			return
+		case c.Options().Calls.AllowsAny():
+			c.Untested(reports.NotSeen, "No two requests were answered on event streams with ids.")
+		default:
+			c.Untested(reports.NotAllowed, "The server answers harmless requests with JSON. Its tool calls may stream: allow some with --call-tools.")
 		}
-		events := c.Events()
-		i := slices.IndexFunc(events, func(e *event) bool { return e.HTTP == first.Request.HTTP && e.SSE != nil && e.SSE.ID != "" })
-		if i < 0 {
-			c.Skip("The server gives its events no ids.")
-			return
-		}
-		// The answer itself may be a long list, and is not held on to.
-		asked, eventID := first.Request.Message, events[i].SSE.ID
-		c.Given(c.Call(asked.Method(), nil)).To(harness.BeAnswered())
-		resumed := httpGet(c, harness.Header(httpResumeHeader, eventID), harness.Breaking("resumes a stream whose answer has come"))
-		if resumed == nil || !httpIsServed(resumed) {
-			c.Skip("The server does not resume a stream that has ended.")
-			return
-		}
-		x := resumed.Request.HTTP
-		// A store of events may lag behind the headers. Once it has begun, the rest comes at once.
-		c.Observe(httpReplayGrace, func(e *event) bool {
-			return e.HTTP == x && (e.Kind == transcript.Received || e.Kind == transcript.BodyEnd)
-		})
-		c.Fence()
-		foreign := func(e *event) bool {
-			// An id that no request had is a finding of its own.
-			return e.HTTP == x && e.Pairing == transcript.Duplicate && !e.Message.ID().Equal(asked.ID())
-		}
-		if replayed := c.AwaitWithin(0, foreign); replayed != nil {
-			c.Fail(replayed, "Resuming the stream of request %s replayed the answer to request %s.", asked.ID(), replayed.Message.ID())
-			return
-		}
-		c.Pass()
 	},
+}
+
+// httpResumePoint is the first event id on the stream of a request.
+type httpResumePoint struct {
+	asked   transcript.Message
+	eventID string
+	session string // the only one in which the id means this event
+}
+
+func httpResumePointOf(c *harness.Conn, reply *harness.Reply) (point httpResumePoint, found bool) {
+	first := c.Observe(0, func(e *event) bool { return e.HTTP == reply.Request.HTTP && e.SSE != nil && e.SSE.ID != "" })
+	if first == nil {
+		return point, false
+	}
+	return httpResumePoint{reply.Request.Message, first.SSE.ID, c.SessionID()}, true
+}
+
+// judge resumes the stream, after a later one of the session has had its answer.
+func (p httpResumePoint) judge(c *harness.Conn, j harness.Judge) {
+	if c.SessionID() != p.session {
+		j.Untested(reports.NotSeen, "The server ended the session before its stream could be resumed.")
+		return
+	}
+	resumed := httpGet(c, harness.Header(httpResumeHeader, p.eventID), harness.Breaking("resumes a stream whose answer has come"))
+	if resumed == nil || !httpIsServed(resumed) {
+		j.Skip("The server does not resume a stream that has ended.")
+		return
+	}
+	x := resumed.Request.HTTP
+	// A store of events may lag behind the headers. Once it has begun, the rest comes at once.
+	c.Observe(httpReplayGrace, func(e *event) bool {
+		return e.HTTP == x && (e.Kind == transcript.Received || e.Kind == transcript.BodyEnd)
+	})
+	c.Fence()
+	foreign := func(e *event) bool {
+		// An id that no request had is a finding of its own.
+		return e.HTTP == x && e.Pairing == transcript.Duplicate && !e.Message.ID().Equal(p.asked.ID())
+	}
+	if replayed := c.Observe(0, foreign); replayed != nil && replayed.HTTP.RequestHeader.Get("Mcp-Session-Id") == p.session {
+		j.Fail(replayed, "Resuming the stream of request %s replayed the answer to request %s.", p.asked.ID(), replayed.Message.ID())
+		return
+	}
+	j.Pass()
+}
+
+// noteStream keeps the first call of a session that could be resumed, and whether a later one streamed too.
+func (t *toolTour) noteStream(reply *harness.Reply) {
+	if t.Transport() != spec.HTTP || t.resumable == 2 || reply.Answer == nil || reply.Answer.SSE == nil {
+		return
+	}
+	if point, found := httpResumePointOf(t.Conn, reply); found {
+		if t.resumable++; t.resumable == 1 {
+			t.resumePoint = point
+		}
+	}
+}
+
+// probeResumption makes no further call. It breaks a client's rule, so it comes last.
+func (t *toolTour) probeResumption() {
+	if t.resumable == 2 && !t.unfit && callWants(t.Conn, httpResumesOwnStream) {
+		t.resumePoint.judge(t.Conn, t.For(httpResumesOwnStream))
+	}
 }
 
 var httpEventIDsTellStream = &harness.Check{

@@ -16,7 +16,7 @@ var notificationUnanswered = &harness.Check{
 	Rule:    "No notification is answered, not even one that the server does not know.",
 	Sends:   "An unknown notification, and then a request. It also watches what follows every other notification.",
 	Passes:  "No response, until the connection closes. Over HTTP, a refusal with an error status may have a body.",
-	Fix:     "Send nothing back for a message without an id, not even an error.",
+	Fix:     "Send nothing back for a message without an id, not even an error. Over HTTP, give it status 202 and no body.",
 	Run: func(c *harness.Conn) {
 		settleStatelessEra(c)
 		c.Notify(noSuchNotification, object{})

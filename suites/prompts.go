@@ -37,9 +37,11 @@ var promptGettable = &harness.Check{
 			return
 		}
 		c.List("prompts/list")
+		var replies []featureOutcome
 		for _, prompt := range promptList.sample(c, func(value) bool { return true }) {
-			tryPrompt(c, prompt)
+			replies = append(replies, tryPrompt(c, prompt))
 		}
+		promptList.noVerdictIfAllBroke(c, "prompts/get", replies)
 	},
 }
 
@@ -94,7 +96,7 @@ func getWithArguments(c *harness.Conn, name string, required []string) (*harness
 	return featureTry(c, promptRef(name), required, func(arguments map[string]string) *harness.Reply { return getPrompt(c, name, arguments) })
 }
 
-func tryPrompt(c *harness.Conn, prompt value) {
+func tryPrompt(c *harness.Conn, prompt value) featureOutcome {
 	name, required := promptList.keyOf(prompt), promptArguments(prompt, true)
 	reply, _ := getWithArguments(c, name, required)
 	switch judge := c.About(name); {
@@ -106,6 +108,7 @@ func tryPrompt(c *harness.Conn, prompt value) {
 	default:
 		judge.Pass()
 	}
+	return outcomeOf(reply, len(required) > 0)
 }
 
 var promptUnknownError = &harness.Check{

@@ -44,11 +44,14 @@ var resourceReadable = &harness.Check{
 			return
 		}
 		c.List("resources/list")
+		var replies []featureOutcome
 		for _, uri := range resourceSample(c) {
-			if reply := readResource(c, uri); featureSettled(c.About(uri), reply) {
+			reply := readResource(c, uri)
+			if replies = append(replies, outcomeOf(reply, false)); featureSettled(c.About(uri), reply) {
 				c.About(uri).That(reply.IsResult(), reply, "The server lists %q, but reading it got %s.", uri, reply)
 			}
 		}
+		resourceList.noVerdictIfAllBroke(c, "resources/read", replies)
 	},
 }
 

@@ -62,7 +62,7 @@ func sseMayPostTo(w *harness.Watch, endpoint *event) bool {
 	reference := strings.TrimSpace(string(endpoint.Raw))
 	target, err := w.Server().URL.Parse(reference)
 	switch {
-	case endpoint.Flaw == transcript.Unterminated:
+	case endpoint.Flaw == transcript.Unterminated, endpoint.Flaw == transcript.NeverEnded:
 		w.Fail(endpoint, "No blank line ended the endpoint event.")
 	case err != nil || reference == "" || (target.Scheme != "http" && target.Scheme != "https"):
 		w.Fail(endpoint, "The data of the endpoint event, %q, is not an HTTP URI.", reference)

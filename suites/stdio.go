@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/subject"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -27,7 +28,13 @@ var stdoutOnlyMessages = &harness.Check{
 		// So does a banner bring blank lines, even ahead of its text.
 		var leading *event
 		var spoke, bannered bool
+		var call *event // the latest tool call, while it is open
 		return func(e *event) {
+			if e.Kind == transcript.Sent && e.Method() == "tools/call" {
+				call = e
+			} else if e.IsAnswer() && e.Request == call {
+				call = nil
+			}
 			bannered = bannered || (!spoke && e.Flaw == transcript.NotAMessage)
 			if !spoke && e.Kind == transcript.Received && leading != nil && !bannered {
 				w.For(noBlankLines).Fail(leading, "The server wrote an empty line to stdout.")
@@ -41,6 +48,14 @@ var stdoutOnlyMessages = &harness.Check{
 			case e.Flaw == transcript.NotAMessage && bytes.HasPrefix(bytes.ToLower(e.Raw[:min(len(e.Raw), 20)]), []byte("content-length:")):
 				framedWithHeaders = true
 				w.Fail(e, "The server frames its messages with a Content-Length header, as the Language Server Protocol does. MCP puts one message on each line.")
+			case e.Flaw == transcript.NeverEnded:
+				w.WithFix("Write each message whole, and end it with a newline. A single write may take only part of a long one.").
+					Fail(e, "The server wrote %d bytes to stdout%s, and had not finished the line when the time was up.", len(e.Raw), during(call))
+			case e.SyntaxError() != "":
+				w.WithFix("Encode messages with a strict JSON encoder, and let nothing else write to stdout. JSON has no NaN or Infinity.").
+					Fail(e, "The server wrote a message%s that is not valid JSON: %s.", during(call), e.SyntaxError())
+			case e.Flaw == transcript.NotAMessage && call != nil:
+				w.WithFix("Have the tool, and what it calls, print to stderr.").Fail(e, "The server wrote something to stdout that is not an MCP message%s.", during(call))
 			case e.Flaw == transcript.NotAMessage:
 				w.Fail(e, "The server wrote something to stdout that is not an MCP message.")
 			case framedWithHeaders:
@@ -53,6 +68,13 @@ var stdoutOnlyMessages = &harness.Check{
 			}
 		}
 	},
+}
+
+func during(call *event) string {
+	if call == nil {
+		return ""
+	}
+	return " during " + subject.OfRequest(call)
 }
 
 var oneMessagePerLine = &harness.Check{

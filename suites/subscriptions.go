@@ -39,14 +39,12 @@ var listenOpens = &harness.Check{
 		var open []*harness.Pending
 		for i, filter := range []object{{"toolsListChanged": true}, others} {
 			// One id is a number and the other a string, since the tag keeps the type.
-			var outcome *event
-			listen := c.Send(listenMethod, object{"notifications": filter}, harness.ID([]any{7001, "conform-listen"}[i])).
-				PastThrottling(func(try *harness.Pending) { outcome = listenAwaitOpening(c, try) })
-			if !listenJudgeOpening(c, listen, outcome, i) {
+			listen := c.Send(listenMethod, object{"notifications": filter}, harness.ID([]any{7001, "conform-listen"}[i]))
+			if !listenJudgeOpening(c, listen, listenAwaitOpening(c, listen), i) {
 				break
 			}
 			open = append(open, listen)
-			c.Fence() // what the subscription delivers at once has come by now
+			c.Given(c.Fence()).To(harness.BeAnswered()) // what the subscription delivers at once has come by now
 		}
 		for _, listen := range open {
 			if c.Observe(0, func(e *event) bool { return e.IsAnswer() && e.Request == listen.Request }) == nil {
@@ -76,7 +74,7 @@ func listenAwaitOpening(c *harness.Conn, listen *harness.Pending) *event {
 func listenJudgeOpening(c *harness.Conn, listen *harness.Pending, outcome *event, alreadyOpen int) bool {
 	if outcome == nil {
 		listen.Cancel()
-		c.Fail(listen.Request, "No acknowledgment of the subscription came within %s.", c.Options().Timeout)
+		listenFailSilence(c, listen)
 		return false
 	}
 	if outcome.Message.IsNotification() {
@@ -85,7 +83,9 @@ func listenJudgeOpening(c *harness.Conn, listen *harness.Pending, outcome *event
 	}
 	announces := c.Declares("tools.listChanged") || c.Declares("prompts.listChanged") || c.Declares("resources.listChanged") || c.Declares("resources.subscribe")
 	if outcome.HTTP != nil && outcome.HTTP.Status/100 == 2 && outcome.Kind == transcript.BodyEnd {
-		c.Fail(outcome, "The server's response to subscriptions/listen ended without an acknowledgment.")
+		if !listenFailMediaType(c, outcome.HTTP, outcome) {
+			c.Fail(outcome, "The server's response to subscriptions/listen ended without an acknowledgment.")
+		}
 		return false
 	}
 	switch reply := listen.Await(); {
@@ -106,6 +106,29 @@ func listenJudgeOpening(c *harness.Conn, listen *harness.Pending, outcome *event
 		c.For(listenServed).Skip(reason)
 	}
 	return false
+}
+
+// listenFailSilence names the cause of a missing acknowledgment, where the head of the response shows it.
+func listenFailSilence(c *harness.Conn, listen *harness.Pending) {
+	head := c.Observe(0, func(e *event) bool { return e.Kind == transcript.Status && e.HTTP == listen.Request.HTTP })
+	switch {
+	case head != nil && listenFailMediaType(c, head.HTTP, head):
+	case head != nil && head.HTTP.Compression != "":
+		c.WithFix("Do not compress event streams, or flush the compressor after each event.").
+			Fail(head, "No acknowledgment of the subscription came within %s. The stream uses %s compression, which holds events back unless it is flushed.", c.Options().Timeout, head.HTTP.Compression)
+	default:
+		c.Fail(listen.Request, "No acknowledgment of the subscription came within %s.", c.Options().Timeout)
+	}
+}
+
+// listenFailMediaType reports whether a subscription was accepted with something else than an event stream.
+func listenFailMediaType(c *harness.Conn, x *transcript.Exchange, at *event) bool {
+	wrong := x.Status/100 == 2 && x.MediaType() != "" && !x.IsStream()
+	if wrong {
+		c.WithFix("Answer subscriptions/listen with Content-Type: text/event-stream, and write each message as an event.").
+			Fail(at, "The server answered subscriptions/listen with the content type %s. A subscription takes text/event-stream.", x.MediaType())
+	}
+	return wrong
 }
 
 var listenServed = &harness.Check{

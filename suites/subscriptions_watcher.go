@@ -135,6 +135,7 @@ func (lw *listenWatcher) seeNotification(e *event) {
 	case s != nil:
 		w.Fail(e, "On subscription %s, %s has no subscriptionId.", s.id(), method)
 		lw.seeDelivery(s, e)
+	case httpIsUnrelatedChange(e): // which is a must of its own
 	case isChange:
 		w.For(listenOnlySubscribed).About(method).Fail(e, "The server sent %s outside any subscription.", method)
 	default:

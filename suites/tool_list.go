@@ -99,7 +99,7 @@ var toolUnknownRefused = &harness.Check{
 	Section: "server/tools#error-handling",
 	Also:    sections{"server/tools#security-considerations"},
 	Rule:    "A call of a tool that does not exist is an error, and JSON-RPC demands that an error is reported as one. A text that says so, in a result without isError, reads as success.",
-	Sends:   "tools/call with a name that is not listed.",
+	Sends:   "tools/call with a name that is not listed, if every listed tool is read-only or may be called.",
 	Passes:  "A JSON-RPC error, or a result with isError.",
 	Fix:     "Look the name up first, and reply with error -32602 if there is no such tool.",
 	Judges:  checks{toolUnknownError},

@@ -71,15 +71,8 @@ func httpSendFence(c *harness.Conn, options ...harness.Option) *harness.Pending 
 	return c.Send(c.Server().Harmless, nil, options...)
 }
 
-// httpAwaitRefusal is Await for a probe that may be refused with any status. Await itself stops the
-// scenario on a 401, so here the caller's control has to show that the credentials are still good.
-func httpAwaitRefusal(c *harness.Conn, p *harness.Pending) (*harness.Reply, harness.Witness) {
-	if head := httpHead(c, p, c.Options().Timeout); head != nil && head.HTTP.Status == http.StatusUnauthorized {
-		return &harness.Reply{Request: p.Request, Status: head.HTTP.Status, Header: head.HTTP.Header}, head
-	}
-	reply := p.Await()
-	return reply, reply
-}
+// httpAnyRefusal is for a probe that may be refused with any status. A control has to show that the credentials are still good.
+var httpAnyRefusal = harness.Judging(transcript.Unauthenticated)
 
 // httpStartGet sends a GET. It returns nil if the server holds back the head, as some do until the first event.
 // A round trip comes before the grace, so that a distant server is not taken for one of those.

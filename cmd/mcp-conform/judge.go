@@ -3,7 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -12,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/credentials"
 	"github.com/mcp-conform/mcp-conform/internal/launch"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -29,6 +33,10 @@ func (r *runner) judgeAll(ctx context.Context) (*reports.Report, error) {
 	options := r.Options
 	options.Progress = progress.step
 	deadline := started.Add(cmp.Or(options.Deadline, harness.DefaultDeadline))
+	options.Calls.MatchedElsewhere = r.matchedBans(ctx)
+	if len(r.Withheld) > 0 {
+		report.Notices = append(report.Notices, fmt.Sprintf("%s names another server, so these keys of it were not used: %s.", r.File, text.List(r.Withheld, "and")))
+	}
 	for i, server := range r.Servers {
 		if i > 0 {
 			options.Deadline = time.Until(deadline).Round(time.Second)
@@ -46,6 +54,18 @@ func (r *runner) judgeAll(ctx context.Context) (*reports.Report, error) {
 	report.DurationMS = time.Since(started).Milliseconds()
 	r.Options.Gate.Apply(report)
 	return report, nil
+}
+
+// matchedBans returns those of --never-call that match a tool of any of several servers, and so are no slip.
+func (r *runner) matchedBans(ctx context.Context) (matched []string) {
+	options := r.Options
+	for _, server := range r.Servers {
+		if len(r.Servers) > 1 && len(matched) < len(options.Calls.Never) {
+			unmatched := harness.UnmatchedBans(ctx, server.Target, options)
+			matched = slices.DeleteFunc(slices.Clone(options.Calls.Never), func(ban string) bool { return slices.Contains(unmatched, ban) && !slices.Contains(matched, ban) })
+		}
+	}
+	return matched
 }
 
 func notJudged(problem string) *reports.Report { return &reports.Report{Problems: []string{problem}} }
@@ -83,12 +103,13 @@ func (r *runner) add(report *reports.Report, server config.Server, part *reports
 	if len(part.Runs)+len(part.Problems) == 0 {
 		part = notJudged("Nothing was judged.")
 	}
-	for _, problem := range part.Problems {
-		if server.Alias != "" {
-			problem = server.Alias + ": " + problem
+	about := func(sentences []string) []string {
+		for i, sentence := range sentences {
+			sentences[i] = r.Secrets.Mask(strings.TrimPrefix(server.Alias+": "+sentence, ": "))
 		}
-		report.Problems = append(report.Problems, r.Secrets.Mask(problem))
+		return sentences
 	}
+	report.Problems, report.Notices = append(report.Problems, about(part.Problems)...), append(report.Notices, about(part.Notices)...)
 	for i := range part.Runs {
 		part.Runs[i].Server.Alias = server.Alias
 	}

@@ -17,22 +17,22 @@ import (
 
 // checkOutputs refuses a path that cannot be written, or whose file the run reads or writes for another purpose.
 func (r *runner) checkOutputs() error {
-	uses := map[string]string{}
-	for _, input := range r.Inputs() {
-		uses[identity(input)] = "the run reads it"
-	}
+	inputs := r.Inputs()
 	var outputs []string
 	for _, report := range r.Reports {
 		outputs = append(outputs, report.Path)
 	}
-	for _, path := range append(outputs, r.Trace) {
-		if path == "" {
+	outputs = append(outputs, r.Trace)
+	for i, path := range outputs {
+		isSame := func(other string) bool { return other != "" && outfile.Same(path, other) }
+		switch {
+		case path == "", path == os.DevNull:
 			continue
+		case slices.ContainsFunc(inputs, isSame):
+			return fmt.Errorf("cannot write %s: the run reads it", path)
+		case slices.ContainsFunc(outputs[:i], isSame):
+			return fmt.Errorf("cannot write %s: it is named for two outputs", path)
 		}
-		if use := uses[identity(path)]; use != "" && path != os.DevNull {
-			return fmt.Errorf("cannot write %s: %s", path, use)
-		}
-		uses[identity(path)] = "it is named for two outputs"
 		if err := outfile.Check(path); err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (r *runner) publish(report *reports.Report) error {
 	style.Color = useColor(os.Stdout)
 	errs = append(errs, emit(r.Format, writeStdout))
 	if r.Format != reports.Text {
-		for _, obstacle := range slices.Concat(report.Problems, report.Reasons) {
+		for _, obstacle := range slices.Concat(report.Problems, report.Reasons, report.Notices) {
 			tell("%s", obstacle)
 		}
 	}

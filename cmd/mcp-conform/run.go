@@ -4,18 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/config"
-	"github.com/mcp-conform/mcp-conform/internal/display"
 	"github.com/mcp-conform/mcp-conform/internal/draft"
 	"github.com/mcp-conform/mcp-conform/internal/outfile"
 	"github.com/mcp-conform/mcp-conform/internal/proctree"
@@ -98,7 +97,7 @@ func (r *runner) run(ctx context.Context) error {
 		}
 	}
 	if r.Trace != "" {
-		trace, err := os.Create(r.Trace)
+		trace, err := outfile.CreatePrivate(r.Trace)
 		if err != nil {
 			return err
 		}
@@ -107,8 +106,12 @@ func (r *runner) run(ctx context.Context) error {
 	}
 
 	boundHeap(r.Options.MaxMessageSize)
-	defer proctree.AdoptOrphans()()
-	ctx, stop := withSignals(ctx)
+	endOrphans := proctree.AdoptOrphans()
+	defer endOrphans()
+	ctx, stop := withSignals(ctx, func() {
+		endOrphans()
+		os.Exit(int(exitNoVerdict))
+	})
 	defer stop()
 	report, err := r.judgeAll(ctx)
 	if err != nil {
@@ -135,21 +138,44 @@ func boundHeap(maxMessageSize int) {
 	}
 }
 
+// signalEcho is how soon a signal may come again from a wrapper that passes it on, and not from the user.
+const signalEcho = 100 * time.Millisecond
+
 // withSignals turns a request to stop into the end of the context, so that servers are stopped and reports written.
-// A closed pipe then fails a write, where it would have ended the process.
-func withSignals(ctx context.Context) (context.Context, func()) {
+// A second one calls abort. A closed pipe fails a write, where it would have ended the process.
+func withSignals(ctx context.Context, abort func()) (context.Context, func()) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
+		signal.Notify(signals, syscall.SIGHUP)
 	}
-	return signal.NotifyContext(ctx, signals...)
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		var first time.Time
+		for received := range signals {
+			if first.IsZero() {
+				first = time.Now()
+				cancel()
+			} else if received == os.Interrupt && time.Since(first) > signalEcho {
+				abort()
+			}
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		close(signals)
+		cancel()
+	}
 }
 
 func (r *runner) loadChecks() error {
 	scripted, err := scenario.Load(r.Scenarios...)
 	if err != nil {
 		return err
+	}
+	for _, check := range scripted {
+		check.NamesTools = check.NamesTools && r.ScenariosMayCall
 	}
 	checks := append(suites.All(), scripted...)
 	r.scripted = scripted
@@ -164,6 +190,7 @@ func (r *runner) loadChecks() error {
 		return err
 	}
 	r.Options.Gate.Scope = r.ledger.Scope(r.Options)
+	r.Options.Gate.Scope.SomeServers = r.PicksServers()
 	return r.CheckSelectors(r.ledger.IDs())
 }
 
@@ -173,41 +200,4 @@ func loadSchema(path string) (*harness.Check, error) {
 		return nil, err
 	}
 	return draft.Check(path, data)
-}
-
-func (r *runner) loadBaseline() (err error) {
-	if r.Baseline == "" {
-		return nil
-	}
-	gate := &r.Options.Gate
-	switch gate.Baseline, err = reports.ReadBaseline(r.Baseline); {
-	case !errors.Is(err, fs.ErrNotExist):
-	case r.UpdateBaseline:
-		gate.Baseline, err = reports.ParseBaseline(r.Baseline, nil)
-	default:
-		err = fmt.Errorf("%w; --update-baseline creates it", err)
-	}
-	return err
-}
-
-func (r *runner) updateBaseline(report *reports.Report) error {
-	if !r.UpdateBaseline {
-		return nil
-	}
-	gate := r.Options.Gate
-	update, err := gate.UpdateBaseline(report)
-	if err != nil {
-		return fmt.Errorf("%s was not updated: %w", r.Baseline, err)
-	}
-	if _, missing := os.Stat(r.Baseline); update.Added+update.Removed == 0 && missing == nil {
-		tell("%s is up to date.", r.Baseline)
-		return nil
-	}
-	if err := outfile.Write(r.Baseline, update.Text); err != nil {
-		return err
-	}
-	tell("Wrote %s: %s added, %d removed.", r.Baseline, display.Count(update.Added, "known failure"), update.Removed)
-	gate.Baseline = update.Baseline
-	gate.Apply(report)
-	return nil
 }

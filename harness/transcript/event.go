@@ -36,7 +36,9 @@ const (
 	Misframed    Flaw = "misframed"     // a message spread over lines, sharing one, or not ended by a newline
 	EmptyBatch   Flaw = "empty-batch"   // []
 	OtherEvent   Flaw = "other-event"   // an SSE event whose type is not "message"
-	Unterminated Flaw = "unterminated"  // an SSE event that no blank line ended
+	Unterminated Flaw = "unterminated"  // an SSE event whose blank line is overdue
+	EndedLate    Flaw = "ended-late"    // the rest of such an event, up to its blank line
+	NeverEnded   Flaw = "never-ended"   // an SSE event without a blank line, or a line on stdout that stops halfway
 )
 
 // Pairing is how a response relates to the client's requests.
@@ -60,8 +62,10 @@ type Event struct {
 	Excused bool
 	// ByClient is set on a BodyEnd or Exit that the client brought about, and on Unanswered after a timeout.
 	ByClient bool
-	Note     string
-	Flaw     Flaw
+	// MayBeContent is set on Noise that came while a resource, a prompt or a tool's result was due.
+	MayBeContent bool
+	Note         string
+	Flaw         Flaw
 	// Raw is the frame as it crossed the wire. The messages of a batch share it.
 	// On Unanswered, it is the end of what a process wrote to its standard error.
 	Raw []byte
@@ -86,7 +90,26 @@ type Exchange struct {
 	Status    int
 	Header    http.Header
 	Redirects []string // where the request was sent on to, within the origin
+	// TurnedIntoGET is the status of the redirect, if any, that made a GET of the request.
+	TurnedIntoGET int
+	// Compression is the content coding that the body came in, or "".
+	Compression string
+	// Denial is set where the response is about access or load, and not about what was sent.
+	Denial Denial
+	// Judged is set where the check that sent the request judges that denial itself.
+	Judged bool
 }
+
+// Denial is why a server did not look at a request.
+type Denial string
+
+// The denials.
+const (
+	Throttled       Denial = "throttled"       // 429, or a 503 from a rate limit, on the last try
+	Unauthenticated Denial = "unauthenticated" // 401
+	LacksScope      Denial = "lacks-scope"     // 403 with insufficient_scope
+	Forbidden       Denial = "forbidden"       // any other 403
+)
 
 // MediaType returns the response's Content-Type in lower case and without parameters.
 func (x *Exchange) MediaType() string {

@@ -19,7 +19,8 @@ import (
 const (
 	evidenceBytes = 2000 // of a message, or of the offending value in it
 	contextBytes  = 200  // on each side of the offending value, in a long message
-	markDepth     = 32   // each level costs a pass over the message
+	stderrLines   = 12
+	markDepth     = 32 // each level costs a pass over the message
 )
 
 // Evidence shows the event, after the request that led to it.
@@ -38,8 +39,11 @@ func (e *Event) evidence(path []*step) []reports.Evidence {
 		cause = e.HTTP.Sent
 	}
 	evidence := append(cause.Evidence(), e.show(path))
-	if e.Kind == Unanswered && len(e.Raw) > 0 {
-		evidence = append(evidence, reports.Evidence{Direction: reports.Observed, Text: "stderr: " + text.Printable(string(e.Raw))})
+	if e.Kind == Unanswered {
+		lines := strings.FieldsFunc(string(e.Raw), func(r rune) bool { return r == '\n' || r == '\r' })
+		for _, line := range lines[max(0, len(lines)-stderrLines):] {
+			evidence = append(evidence, reports.Evidence{Direction: reports.Observed, Text: "stderr: " + text.Printable(line)})
+		}
 	}
 	return evidence
 }
@@ -73,7 +77,8 @@ func (e *Event) show(path []*step) reports.Evidence {
 		}
 		return reports.Evidence{Direction: reports.Observed, Text: text.Printable(text.Clip(note, evidenceBytes))}
 	}
-	shown.Text, shown.Mark = excerpt(e.Raw, path)
+	path = path[:min(len(path), markDepth)]
+	shown.Text, shown.Mark = excerpt(e.withoutContent(locate(e.Raw, path)), path)
 	return shown
 }
 
@@ -90,7 +95,7 @@ func protocolHeaders(header http.Header, others ...string) []string {
 
 // excerpt renders a frame as printable text, cut down to the surroundings of the value at path.
 func excerpt(raw []byte, path []*step) (string, *reports.Mark) {
-	start, end := locate(raw, path[:min(len(path), markDepth)])
+	start, end := locate(raw, path)
 	if start == end {
 		return text.Printable(text.ClipBytes(bytes.TrimRight(raw, "\r\n"), evidenceBytes)), nil
 	}

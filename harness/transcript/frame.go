@@ -2,7 +2,14 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
 	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcp-conform/mcp-conform/internal/text"
 )
 
 // Frame reads one frame from the server. It gives a Received event for each message in it,
@@ -53,4 +60,17 @@ func holding(event Event, value, batch Value) *Event {
 func looksLikeMessage(value Value) bool {
 	m := Message{Value: value}
 	return m.has("jsonrpc") || (m.has("id") && (m.has("result") || m.has("error")))
+}
+
+// SyntaxError says where output that sets out as a JSON-RPC message stops being JSON. It returns "" for any other event, and for nil.
+func (e *Event) SyntaxError() string {
+	if e == nil || e.Kind != Noise || !bytes.HasPrefix(bytes.TrimSpace(e.Raw), []byte("{")) || !bytes.Contains(e.Raw, []byte(`"jsonrpc"`)) {
+		return ""
+	}
+	_, err := jsontext.NewDecoder(bytes.NewBuffer(e.Raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)).ReadValue()
+	fault, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	if !isSyntax {
+		return ""
+	}
+	return fmt.Sprintf("%v, at byte %d in %s", fault.Err, fault.ByteOffset, text.Clip(cmp.Or(string(fault.JSONPointer), "/"), 200))
 }

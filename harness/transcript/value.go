@@ -84,6 +84,9 @@ func (v Value) Len() int {
 	return len(array) + len(object)
 }
 
+// Event returns the event whose message the value is part of, or nil.
+func (v Value) Event() *Event { return v.event }
+
 // Exists reports whether the value is there, even as null.
 func (v Value) Exists() bool { return v.present }
 
@@ -172,14 +175,20 @@ func (v Value) Key() string {
 // MarshalJSON lets a value be sent back to the server.
 func (v Value) MarshalJSON() ([]byte, error) { return text.JSON(v.data) }
 
-// String returns the value as JSON, cut to fit in a sentence.
+// valueBytes is how much of a value a sentence shows.
+const valueBytes = 120
+
+// String returns the value as JSON, cut to fit in a sentence. Content inside an object or array shows as its size.
 func (v Value) String() string {
 	if !v.present {
 		return "nothing"
 	}
-	const limit = 120
-	encoded, _ := text.JSON(jsontree.Abridge(v.data, limit)) // parsed JSON always encodes
-	return text.ClipBytes(encoded, limit)
+	holder, left := v.event, valueBytes
+	if !v.IsObject() && !v.IsArray() {
+		holder = nil // it is what the sentence is about
+	}
+	encoded, _ := text.JSON(holder.abridge(v.data, keysOf(v.steps()), &left)) // parsed JSON always encodes
+	return text.ClipBytes(encoded, valueBytes)
 }
 
 // Path names the value's place in its message, as in result.tools[2].name.

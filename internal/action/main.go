@@ -16,6 +16,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/config"
 	"github.com/mcp-conform/mcp-conform/internal/display"
 	"github.com/mcp-conform/mcp-conform/internal/outfile"
+	"github.com/mcp-conform/mcp-conform/internal/proctree"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -92,7 +93,8 @@ func conform(arguments []string) (code int, err error) {
 	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), "mcp-conform"), arguments...)
 	cmd.Dir = "." // which sets PWD
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	proctree.Interruptible(cmd)
+	cmd.Cancel = func() error { return proctree.Interrupt(cmd.Process) }
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
 		return exitNoVerdict, fmt.Errorf("mcp-conform did not finish: %w", err)
 	}

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/joho/godotenv"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -27,6 +27,8 @@ type Server struct {
 type Given struct {
 	// Secret is told the value of each input that the file marks as a password.
 	Secret func(value string)
+	// Input is told each further file that is read.
+	Input func(path string)
 	// Variable resolves NAME or NAME:-DEFAULT from the environment.
 	Variable func(reference string) (string, error)
 	// Env and Header overrule the file's, whose variables then need not be set.
@@ -37,7 +39,9 @@ type Given struct {
 type file struct {
 	Given
 	workspace string
-	inputs    map[string]map[string]userfile.Node // the keys of each, by id
+	// The clients differ in what they expand.
+	isVSCode, isGemini bool
+	inputs             map[string]map[string]userfile.Node // the keys of each, by id
 }
 
 // Read returns the named servers, or all that are not disabled. Keys that only a client needs are ignored.
@@ -47,9 +51,11 @@ func Read(path string, names []string, given Given) ([]Server, error) {
 		return nil, err
 	}
 	f := &file{Given: given, inputs: map[string]map[string]userfile.Node{}}
-	if f.workspace, err = workspaceOf(path); err != nil {
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
 		return nil, err
 	}
+	f.workspace, f.isGemini = workspaceOf(folder), filepath.Base(folder) == ".gemini"
 	entries, err := f.entries(root)
 	if err != nil {
 		return nil, err
@@ -92,13 +98,12 @@ func is(node userfile.Node, value string) bool {
 	return !node.IsNull() && strings.EqualFold(node.Value, value)
 }
 
-// workspaceOf returns the project that a file belongs to. Clients keep theirs in it, or in a folder of their own there.
-func workspaceOf(path string) (string, error) {
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if slices.Contains([]string{".vscode", ".cursor", ".gemini", ".roo"}, filepath.Base(dir)) {
-		dir = filepath.Dir(dir)
+// workspaceOf returns the project that a file in the folder belongs to. Clients keep theirs in it, or in a folder of their own there.
+func workspaceOf(folder string) string {
+	if slices.Contains([]string{".vscode", ".cursor", ".gemini", ".roo"}, filepath.Base(folder)) {
+		return filepath.Dir(folder)
 	}
-	return dir, err
+	return folder
 }
 
 func (f *file) entries(root userfile.Node) ([]userfile.Field, error) {
@@ -114,6 +119,7 @@ func (f *file) entries(root userfile.Node) ([]userfile.Field, error) {
 			f.inputs[input["id"].Value] = input
 		}
 	}
+	f.isVSCode = !keys["servers"].IsNull()
 	var entries []userfile.Field
 	for _, key := range []string{"mcpServers", "servers"} {
 		fields, err := keys[key].Fields(key)
@@ -152,7 +158,7 @@ func (f *file) process(keys map[string]userfile.Node) (target harness.Target, er
 		if err != nil {
 			return target, err
 		}
-		target.Command = append(target.Command, word)
+		target.Command = append(target.Command, f.fromHome(word))
 	}
 	if len(target.Command) == 0 || target.Command[0] == "" {
 		return target, keys["command"].Errorf("the command is empty")
@@ -168,31 +174,19 @@ func (f *file) process(keys map[string]userfile.Node) (target harness.Target, er
 		return slices.ContainsFunc(f.Env, func(given string) bool { return strings.HasPrefix(given, name+"=") })
 	})
 	for _, variable := range variables {
+		// VS Code adds to the PATH, where the others replace it.
+		if inherited := os.Getenv("PATH"); f.isVSCode && strings.EqualFold(variable.name, "PATH") && inherited != "" {
+			variable.value = inherited + string(filepath.ListSeparator) + variable.value
+		}
 		target.Env = append(target.Env, variable.name+"="+variable.value)
 	}
+	fields, _ := keys["env"].Fields("env") // pairs has returned the error
+	for _, field := range fields {
+		if f.isVSCode && field.Value.IsNull() {
+			target.Env = append(target.Env, field.Key.Value)
+		}
+	}
 	return target, err
-}
-
-func (f *file) envFile(node userfile.Node) ([]string, error) {
-	path, err := f.path("envFile", node)
-	if path == "" || err != nil {
-		return nil, err
-	}
-	data, err := userfile.Read(path)
-	if err != nil {
-		return nil, node.Errorf("%w", err)
-	}
-	variables, err := godotenv.UnmarshalBytes(data)
-	if err != nil {
-		// The parser's own message quotes the rest of the file, secrets and all.
-		return nil, node.Errorf("%s is not a list of KEY=VALUE lines", path)
-	}
-	var env []string
-	for name, value := range variables {
-		env = append(env, name+"="+value)
-	}
-	slices.Sort(env)
-	return env, nil
 }
 
 func (f *file) headers(node userfile.Node) (http.Header, error) {
@@ -231,5 +225,5 @@ func (f *file) path(what string, node userfile.Node) (string, error) {
 		return "", nil
 	}
 	path, err := f.text(what, node)
-	return userfile.Resolve(f.workspace, path), err
+	return userfile.Resolve(f.workspace, f.fromHome(path)), err
 }

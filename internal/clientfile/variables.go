@@ -10,18 +10,39 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
 )
 
-var notInVariable = regexp.MustCompile(`\W`)
+var (
+	notInVariable = regexp.MustCompile(`\W`)
+	bareVariable  = regexp.MustCompile(`\$\w+`)
+)
 
 func (f *file) text(what string, node userfile.Node) (string, error) {
 	written, err := node.Text(what)
 	if err != nil {
 		return "", err
 	}
+	if f.isGemini {
+		// Gemini CLI also takes $NAME, and leaves it as it is where that is not set.
+		written = bareVariable.ReplaceAllStringFunc(written, func(reference string) string {
+			if _, err := f.Variable(reference[1:]); err != nil {
+				return reference
+			}
+			return "${" + reference[1:] + "}"
+		})
+	}
 	expanded, err := userfile.Expand(written, f.resolve)
 	if err != nil {
 		return "", node.Errorf("%w", err)
 	}
 	return expanded, nil
+}
+
+// fromHome expands a leading ~ in a command, an argument or a path, as VS Code does.
+func (f *file) fromHome(word string) string {
+	home, err := os.UserHomeDir()
+	if rest, found := strings.CutPrefix(word, "~"); found && f.isVSCode && err == nil && (rest == "" || rest[0] == '/' || rest[0] == '\\') {
+		return home + rest
+	}
+	return word
 }
 
 // resolve knows the variables of all clients, which do not clash.

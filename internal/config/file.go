@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/internal/outfile"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
@@ -50,9 +51,15 @@ func (s *Settings) takeFile(path string, named bool) error {
 		}
 	}
 	overruled := s.overruledByTarget(keys)
+	isOther := s.namesOtherTarget(keys)
+	s.ScenariosMayCall = !isOther || s.hasFlag("scenario")
 	for o := range options {
 		node := keys[o.name]
 		if node.IsNull() || overruled(o) || (s.hasFlag(o.name) && o.shape != pairs && !o.adds) {
+			continue
+		}
+		if isOther && o.entrusts {
+			s.Withheld = append(s.Withheld, o.name)
 			continue
 		}
 		values, err := s.read(o, node)
@@ -95,6 +102,27 @@ func (s *Settings) overruledByTarget(keys map[string]userfile.Node) func(*option
 		}
 		return (o.fits == urls && s.hasFlag("command")) || (o.fits == processes && s.hasFlag("url") && !starts)
 	}
+}
+
+// namesOtherTarget reports whether the file and the command line each name a target, and those differ.
+func (s *Settings) namesOtherTarget(keys map[string]userfile.Node) bool {
+	flagged, written := false, false
+	for o := range options {
+		if !slices.Contains(targetOptions, o.name) {
+			continue
+		}
+		flagged, written = flagged || s.hasFlag(o.name), written || !keys[o.name].IsNull()
+		if !s.hasFlag(o.name) || keys[o.name].IsNull() {
+			continue
+		}
+		values, err := s.read(o, keys[o.name])
+		if err == nil && slices.EqualFunc(values, s.given[o.name], func(a, b value) bool {
+			return strings.TrimSpace(a.text) == strings.TrimSpace(b.text) || (o.isPath && outfile.Same(a.text, b.text))
+		}) {
+			return false
+		}
+	}
+	return flagged && written
 }
 
 // isFileURL reports whether the URL on the command line is the one that the file's start command serves.

@@ -45,7 +45,7 @@ func (f *Flags) For(target harness.Target) (*Settings, error) {
 }
 
 func (f *Flags) settings() *Settings {
-	s := &Settings{Format: reports.Text, header: http.Header{}, given: maps.Clone(f.given)}
+	s := &Settings{Format: reports.Text, ScenariosMayCall: true, header: http.Header{}, given: maps.Clone(f.given)}
 	s.OAuth.Params = url.Values{}
 	return s
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"net/http"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -127,7 +128,7 @@ call:
 
 var _ = Describe("a client's file", func() {
 	servers := func(path, content string, args ...string) ([]Server, error) {
-		inProject(map[string]string{path: content, ".env": "\ufeffFROM_FILE=1\r\nB='x y'\r\n", "app/marker": ""})
+		inProject(map[string]string{path: content, ".env": "\ufeffFROM_FILE=1\r\nB='x y'\r\nmy-key=Sup3r$ECRET9\r\n", "app/marker": ""})
 		s, err := load(append(args, "--servers", path)...)
 		if err != nil {
 			return nil, err
@@ -145,8 +146,17 @@ var _ = Describe("a client's file", func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(found).To(ConsistOf(Server{"a", harness.Target{
 			Command: []string{"node", filepath.Join(project, "s.js"), "8080"}, Dir: filepath.Join(project, "app"),
-			Env: []string{"B=x y", "FROM_FILE=1", "A=ann-ann-x", "N=1", "MINE=2"},
+			Env: []string{"FROM_FILE=1", "B=x y", "my-key=Sup3r$ECRET9", "A=ann-ann-x", "N=1", "MINE=2"},
 		}}))
+	})
+
+	It("expands what its own client does", func() {
+		GinkgoT().Setenv("TOK", "t")
+		home, err := os.UserHomeDir()
+		Expect(err).NotTo(HaveOccurred())
+		const entry = `{"a": {"command": "node", "args": ["~/s.js", "$TOK"]}}}`
+		Expect(servers(".gemini/settings.json", `{"mcpServers": `+entry)).To(ConsistOf(HaveField("Command", []string{"node", "~/s.js", "t"})))
+		Expect(servers(".vscode/mcp.json", `{"servers": `+entry)).To(ConsistOf(HaveField("Command", []string{"node", home + "/s.js", "$TOK"})))
 	})
 
 	It("keeps its order, and knows each client's name for a URL", func() {

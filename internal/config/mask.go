@@ -3,6 +3,7 @@ package config
 import (
 	"slices"
 
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 )
 
@@ -14,6 +15,10 @@ func (s *Settings) gatherSecrets() {
 		if secret.IsTelling(name) {
 			s.Secrets.Add(values[0])
 		}
+	}
+	for _, call := range s.Options.Calls.Named {
+		arguments, _ := transcript.Parse(call.Arguments) // they were checked
+		s.Secrets.AddArguments(arguments.Data())
 	}
 	for _, server := range s.Servers {
 		s.Secrets.AddEnv(server.Env)

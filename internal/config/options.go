@@ -23,6 +23,7 @@ type option struct {
 	positional  bool // on the command line it is an argument, not a flag
 	adds        bool // the flag adds to the file's values, where others replace them
 	reproduces  bool // it bears on results, so a rerun needs it
+	entrusts    bool // it gives a server a credential, a variable or a permission
 	set         setter
 }
 
@@ -61,7 +62,7 @@ var groups = []group{
 			set: appendTo(func(s *Settings) *[]string { return &s.command }, verbatim)},
 		{name: "url", positional: true, usage: "the URL of an HTTP server",
 			set: assign(func(s *Settings) *string { return &s.url }, parseURL)},
-		{name: "env", short: "e", arg: "KEY=VALUE", shape: pairs, separator: "=", fits: processes, reproduces: true,
+		{name: "env", entrusts: true, short: "e", arg: "KEY=VALUE", shape: pairs, separator: "=", fits: processes, reproduces: true,
 			usage: "set a variable in the server's environment",
 			set:   appendTo(func(s *Settings) *[]string { return &s.env }, parseVariable)},
 		{name: "cwd", arg: "DIR", isPath: true, fits: processes, reproduces: true, usage: "run the server in this folder",
@@ -74,25 +75,25 @@ var groups = []group{
 			set: appendTo(func(s *Settings) *[]string { return &s.serverNames }, filled)},
 	}},
 	{"Credentials", []option{
-		{name: "header", short: "H", arg: "'Name: value'", shape: pairs, separator: ":", fits: urls, reproduces: true,
+		{name: "header", entrusts: true, short: "H", arg: "'Name: value'", shape: pairs, separator: ":", fits: urls, reproduces: true,
 			usage: "send this header with each request", set: addHeader},
 		{name: "ca-cert", arg: "FILE", isPath: true, fits: urls, reproduces: true, usage: "also trust the authorities in this PEM file",
 			set: assign(func(s *Settings) *string { return &s.tls.Authorities }, filled)},
-		{name: "client-cert", arg: "FILE", isPath: true, fits: urls, reproduces: true, usage: "present the certificate in this PEM file",
+		{name: "client-cert", entrusts: true, arg: "FILE", isPath: true, fits: urls, reproduces: true, usage: "present the certificate in this PEM file",
 			set: assign(func(s *Settings) *string { return &s.tls.Certificate }, filled)},
-		{name: "client-key", arg: "FILE", isPath: true, fits: urls, reproduces: true, usage: "the certificate's key, if it is in a file of its own",
+		{name: "client-key", entrusts: true, arg: "FILE", isPath: true, fits: urls, reproduces: true, usage: "the certificate's key, if it is in a file of its own",
 			set: assign(func(s *Settings) *string { return &s.tls.Key }, filled)},
-		{name: "insecure", shape: boolean, fits: urls, reproduces: true, usage: "do not verify TLS certificates",
+		{name: "insecure", entrusts: true, shape: boolean, fits: urls, reproduces: true, usage: "do not verify TLS certificates",
 			set: assign(func(s *Settings) *bool { return &s.tls.Insecure }, parseBool)},
-		{name: "oauth-token-url", arg: "URL", fits: urls, reproduces: true, usage: "get a token here, with OAuth client credentials",
+		{name: "oauth-token-url", entrusts: true, arg: "URL", fits: urls, reproduces: true, usage: "get a token here, with OAuth client credentials",
 			set: assign(func(s *Settings) *string { return &s.OAuth.TokenURL }, parseURL)},
-		{name: "oauth-client-id", arg: "ID", fits: urls, reproduces: true, usage: "the OAuth client's id",
+		{name: "oauth-client-id", entrusts: true, arg: "ID", fits: urls, reproduces: true, usage: "the OAuth client's id",
 			set: assign(func(s *Settings) *string { return &s.OAuth.ClientID }, filled)},
-		{name: "oauth-client-secret", arg: "SECRET", fits: urls, reproduces: true, usage: "the OAuth client's secret", byDefault: "$" + secretVariable,
+		{name: "oauth-client-secret", entrusts: true, arg: "SECRET", fits: urls, reproduces: true, usage: "the OAuth client's secret", byDefault: "$" + secretVariable,
 			set: assign(func(s *Settings) *string { return &s.OAuth.ClientSecret }, filled)},
-		{name: "oauth-scope", arg: "SCOPE,…", shape: list, fits: urls, reproduces: true, usage: "the scopes to ask for",
+		{name: "oauth-scope", entrusts: true, arg: "SCOPE,…", shape: list, fits: urls, reproduces: true, usage: "the scopes to ask for",
 			set: appendTo(func(s *Settings) *[]string { return &s.OAuth.Scopes }, filled)},
-		{name: "oauth-param", arg: "KEY=VALUE", shape: pairs, separator: "=", fits: urls, reproduces: true,
+		{name: "oauth-param", entrusts: true, arg: "KEY=VALUE", shape: pairs, separator: "=", fits: urls, reproduces: true,
 			usage: "add a parameter to the token request, such as audience", set: addOAuthParam},
 	}},
 	{"What is judged", []option{
@@ -105,10 +106,10 @@ var groups = []group{
 		{name: "sample", arg: "N", shape: number, reproduces: true, byDefault: fmt.Sprint(harness.DefaultSample),
 			usage: "how many listed resources, templates and prompts to try; 0 for none",
 			set:   assign(func(s *Settings) *int { return &s.Options.Sample }, parseSample)},
-		{name: "call-tools", arg: "WHICH", choices: names(toolScopes), reproduces: true, byDefault: string(harness.NoTools),
+		{name: "call-tools", entrusts: true, arg: "WHICH", choices: names(toolScopes), reproduces: true, byDefault: string(harness.NoTools),
 			usage: "the tools that may be called: " + text.List(toolScopes, "or"),
 			set:   assign(func(s *Settings) *harness.ToolScope { return &s.Options.Calls.Tools }, parseToolScope)},
-		{name: "call", arg: "NAME[={…}]", shape: several, reproduces: true, usage: "call this tool, with made-up arguments or this JSON object",
+		{name: "call", entrusts: true, arg: "NAME[={…}]", shape: several, reproduces: true, usage: "call this tool, with made-up arguments or this JSON object",
 			set: appendTo(func(s *Settings) *[]harness.NamedCall { return &s.Options.Calls.Named }, parseCall)},
 		{name: "never-call", arg: "GLOB,…", shape: list, adds: true, reproduces: true, usage: "never call the tools that match, whatever else allows it",
 			set: appendTo(func(s *Settings) *[]string { return &s.Options.Calls.Never }, filled)},

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"path/filepath"
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/clientfile"
+	"github.com/mcp-conform/mcp-conform/internal/origin"
+	"github.com/mcp-conform/mcp-conform/internal/secret"
 )
 
 // findServers settles what is judged, and gives each server the options that fit it.
@@ -37,7 +40,7 @@ func (s *Settings) findServers() error {
 	if err := list(); err != nil {
 		return err
 	}
-	if err := s.checkFit(); err != nil {
+	if err := cmp.Or(s.checkFit(), s.checkOneOrigin()); err != nil {
 		return err
 	}
 	defer s.gatherSecrets()
@@ -61,7 +64,10 @@ func (s *Settings) ownServer() error {
 }
 
 func (s *Settings) clientServers() error {
-	servers, err := clientfile.Read(s.clientFile, s.serverNames, clientfile.Given{Variable: s.lookUp, Secret: s.Secrets.Add, Env: s.env, Header: s.header})
+	servers, err := clientfile.Read(s.clientFile, s.serverNames, clientfile.Given{
+		Variable: s.lookUp, Secret: s.Secrets.Add, Env: s.env, Header: s.header,
+		Input: func(path string) { s.envFiles = append(s.envFiles, path) },
+	})
 	if err != nil {
 		return err
 	}
@@ -90,6 +96,32 @@ func (s *Settings) checkFit() error {
 			return fmt.Errorf("%s is for a URL, and the target is a command; a stdio server takes its settings by -e KEY=VALUE", s.Origin(o.name))
 		case o.fits == processes && !hasProcess:
 			return fmt.Errorf("%s is for a command or --start, and the target is a URL; an HTTP server takes headers by -H 'Name: value'", s.Origin(o.name))
+		}
+	}
+	return nil
+}
+
+// checkOneOrigin refuses a credential that would go to several origins, since it was issued for one.
+func (s *Settings) checkOneOrigin() error {
+	var credential string
+	switch {
+	case slices.ContainsFunc(slices.Collect(maps.Keys(s.header)), func(name string) bool { return !secret.IsPlainHeader(name) }):
+		credential = "header"
+	case s.has("oauth-token-url"):
+		credential = "oauth-token-url"
+	case s.has("client-cert"):
+		credential = "client-cert"
+	default:
+		return nil
+	}
+	var first *url.URL
+	for _, server := range s.Servers {
+		if server.URL == "" {
+			continue
+		}
+		address, _ := url.Parse(server.URL) // it was checked
+		if first = cmp.Or(first, address); !origin.Same(first, address) {
+			return fmt.Errorf("%s would go to servers on several origins; pick the one that it is for with --server NAME", s.Origin(credential))
 		}
 	}
 	return nil

@@ -3,8 +3,12 @@
 package config
 
 import (
+	"io/fs"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/credentials"
@@ -21,6 +25,11 @@ type Settings struct {
 	Start   string
 	OAuth   credentials.OAuth
 	Options harness.Options
+
+	// Withheld lists the keys of the file that are for its own target, where the command line names another.
+	Withheld []string
+	// ScenariosMayCall is false where the scenarios come from such a file.
+	ScenariosMayCall bool
 
 	Scenarios      []string
 	Schema         string
@@ -42,6 +51,7 @@ type Settings struct {
 	tls         credentials.TLS
 	clientFile  string
 	serverNames []string
+	envFiles    []string
 
 	given map[string][]value
 }
@@ -98,10 +108,34 @@ func (s *Settings) Target() string {
 	return s.Describe(s.Servers[0])
 }
 
-// Inputs lists the files that the run reads.
+// Inputs lists the files that the run reads, and each word of a server's command or variables that may be one.
 func (s *Settings) Inputs() []string {
-	return named(append([]string{s.File, s.clientFile, s.Baseline, s.Schema, s.tls.Authorities, s.tls.Certificate, s.tls.Key}, s.Scenarios...))
+	paths := slices.Concat([]string{s.File, s.clientFile, s.Baseline, s.Schema, s.tls.Authorities, s.tls.Certificate, s.tls.Key}, s.envFiles)
+	for _, path := range s.Scenarios {
+		_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error { // loading them reports what is wrong
+			paths = append(paths, path)
+			return nil
+		})
+	}
+	for _, server := range s.Servers {
+		for _, line := range slices.Concat(server.Command, server.Env, []string{s.Start}) {
+			words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n='\";&|<>", r) })
+			_, value, _ := strings.Cut(line, "=")
+			for _, word := range append(words, line, value) {
+				if info, err := os.Stat(userfile.Resolve(server.Dir, word)); err == nil && info.Mode().IsRegular() {
+					paths = append(paths, userfile.Resolve(server.Dir, word))
+				}
+			}
+		}
+	}
+	return named(paths)
 }
+
+// UpdatesUnasked reports whether the baseline is updated on the configuration file's say alone.
+func (s *Settings) UpdatesUnasked() bool { return s.UpdateBaseline && !s.hasFlag("update-baseline") }
+
+// PicksServers reports whether only some servers of a client's file are judged.
+func (s *Settings) PicksServers() bool { return len(s.serverNames) > 0 }
 
 // Sources lists the paths that may stand for the server in a repository, the best first:
 // the first argument of its command, which is often its script, and then the files that describe it.

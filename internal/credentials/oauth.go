@@ -57,7 +57,7 @@ func resource(server string) string {
 	if err != nil {
 		return server
 	}
-	return (&url.URL{Scheme: parsed.Scheme, Host: strings.ToLower(parsed.Host), Path: parsed.Path, RawPath: parsed.RawPath}).String()
+	return (&url.URL{Scheme: parsed.Scheme, Host: strings.ToLower(parsed.Host), Path: parsed.Path, RawPath: parsed.RawPath, RawQuery: parsed.RawQuery}).String()
 }
 
 // explain leaves out the endpoint's URL and the body of its answer, which may hold credentials.

@@ -55,6 +55,12 @@ type resultKey struct {
 	id string
 }
 
+// judgement is a result with its run, which says what was examined.
+type judgement struct {
+	run *reports.Run
+	*reports.Result
+}
+
 // Compare matches results by server, revision and id. A baseline's excuses play no part.
 func Compare(before, after *reports.Report) *Diff {
 	// Two reports of one server each are about the same one, whatever it is called.
@@ -70,15 +76,15 @@ func Compare(before, after *reports.Report) *Diff {
 		d.Incomplete = slices.Concat([]string{"The new report is of an incomplete run, so it may hide regressions."}, after.Problems, after.Reasons)
 	}
 
-	unmatched := map[resultKey]*reports.Result{}
+	unmatched := map[resultKey]*judgement{}
 	for run, result := range before.Results() {
-		unmatched[resultKey{keyOf(run), result.ID}] = result
+		unmatched[resultKey{keyOf(run), result.ID}] = &judgement{run, result}
 	}
-	absent := &reports.Result{Status: Absent}
+	absent := &judgement{&reports.Run{}, &reports.Result{Status: Absent}}
 	judgedAgain := map[runKey]bool{}
 	for run, result := range after.Results() {
 		key := resultKey{keyOf(run), result.ID}
-		d.compare(key, cmp.Or(unmatched[key], absent), result)
+		d.compare(key, cmp.Or(unmatched[key], absent), &judgement{run, result})
 		delete(unmatched, key)
 		judgedAgain[key.runKey] = true
 	}
@@ -87,7 +93,7 @@ func Compare(before, after *reports.Report) *Diff {
 		switch key := (resultKey{keyOf(run), result.ID}); {
 		case unmatched[key] == nil || !judged(result.Status):
 		case judgedAgain[key.runKey]:
-			d.compare(key, result, absent)
+			d.compare(key, &judgement{run, result}, absent)
 		case !dropped[key.runKey]:
 			dropped[key.runKey] = true
 			d.Changes = append(d.Changes, Change{Kind: Lost, Server: key.server, Revision: key.revision, Now: Absent})
@@ -115,7 +121,7 @@ func hasSeveralServers(report *reports.Report) bool {
 
 func judged(status reports.Status) bool { return status == reports.Pass || status == reports.Fail }
 
-func (d *Diff) compare(key resultKey, before, after *reports.Result) {
+func (d *Diff) compare(key resultKey, before, after *judgement) {
 	add := func(kind Kind, subject string, was, now reports.Status, message string) {
 		d.Changes = append(d.Changes, Change{kind, key.server, key.id, subject, cmp.Or(after.Level, before.Level), was, now, message, key.revision})
 	}
@@ -136,7 +142,11 @@ func (d *Diff) compare(key resultKey, before, after *reports.Result) {
 		}
 	}
 	for _, subject := range earlier.subjects {
-		if subject.Status == reports.Fail && later.of(subject.Name) == reports.Pass && !slices.ContainsFunc(later.subjects, isUnreadList) {
+		switch now := later.of(subject.Name); {
+		case subject.Status != reports.Fail:
+		case now == Absent:
+			add(Lost, subject.Name, reports.Fail, Absent, "")
+		case now == reports.Pass && !slices.ContainsFunc(later.subjects, isUnreadList):
 			add(Fix, subject.Name, reports.Fail, reports.Pass, "")
 		}
 	}
@@ -147,15 +157,16 @@ func isUnreadList(subject reports.Subject) bool {
 	return subject.Status == reports.Untested && methods.IsFeatureList(subject.Name)
 }
 
-// standing is how a result's subjects fared. A report names only those that did not pass.
+// standing is how a result's subjects fared.
 type standing struct {
+	*judgement
 	subjects []reports.Subject
 	named    map[string]reports.Status
 	others   reports.Status
 }
 
-func standingOf(result *reports.Result) standing {
-	s := standing{subjects: result.Subjects, named: map[string]reports.Status{}, others: result.Status}
+func standingOf(result *judgement) standing {
+	s := standing{judgement: result, subjects: result.Subjects, named: map[string]reports.Status{}, others: result.Status}
 	if result.Status == reports.Fail {
 		s.others = reports.Pass
 		if !slices.ContainsFunc(s.subjects, func(subject reports.Subject) bool { return subject.Status == reports.Fail }) {
@@ -170,4 +181,9 @@ func standingOf(result *reports.Result) standing {
 	return s
 }
 
-func (s standing) of(subject string) reports.Status { return cmp.Or(s.named[subject], s.others) }
+func (s standing) of(subject string) reports.Status {
+	if s.named[subject] == "" && s.others == reports.Pass && !s.run.Examined(s.Result, subject) {
+		return Absent
+	}
+	return cmp.Or(s.named[subject], s.others)
+}

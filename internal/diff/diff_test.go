@@ -67,6 +67,13 @@ var _ = Describe("Comparing reports", func() {
 		Entry(nil, "pass", "", change(diff.Lost, "")),
 	)
 
+	It("takes neither a removed tool for a fix, nor a new one for a tool that passed", func() {
+		with, without := run("", older, "fail a"), run("", older, "pass")
+		with.Seen, without.Seen, without.Results[1].Passed = []string{"a", "b"}, []string{"b"}, []string{""}
+		Expect(diff.Compare(report(with), report(without)).Changes).To(ConsistOf(change(diff.Lost, "a")))
+		Expect(diff.Compare(report(without), report(with)).Changes).To(ConsistOf(And(change(diff.Regression, "a"), HaveField("Before", diff.Absent))))
+	})
+
 	It("keeps revisions and servers apart", func() {
 		d := diff.Compare(report(run("", older, "fail"), run("", newer, "pass")), report(run("", newer, "fail"), run("", older, "fail")))
 		Expect(d.Changes).To(ConsistOf(And(change(diff.Regression, ""), HaveField("Revision", newer))))

@@ -143,6 +143,12 @@ var _ = DescribeTable("CheckPattern", func(pattern string, valid bool) { Expect(
 	Entry(nil, `(?i)a`, false),
 	Entry(nil, `(?P<name>a)`, false),
 	Entry(nil, `a++`, false),
+	Entry(nil, `(?>a)`, false),
+	Entry(nil, `(?#c)a`, false),
+	Entry(nil, `a(?i)b`, false),
+	Entry(nil, `(?'n'a)`, false),
+	Entry(nil, `(?x: a)`, false),
+	Entry(nil, `\(?>[(?#]`, true),
 )
 
 var _ = DescribeTable("Dangling", func(schema string, want int) { Expect(foreign.Dangling(parse(schema))).To(HaveLen(want)) },

@@ -2,7 +2,9 @@ package foreign
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/dlclark/regexp2/v2"
 )
@@ -37,17 +39,25 @@ func (p *pattern) MatchString(s string) bool {
 	return matched
 }
 
-// leadingFlags, such as (?i), are common in other languages, and regexp2 takes them in every mode.
-var leadingFlags = regexp.MustCompile(`^\^?\(\?[A-Za-z]+\)`)
+var (
+	// groupOpenings finds each "(?" outside escapes and classes, with what follows it.
+	groupOpenings = regexp.MustCompile(`(?s)\\.|\[(?:\\.|[^\]\\])*\]|\(\?(?:[A-Za-z-]*:|<[=!]|[^(\[\\]?)`)
+	// ecmaOpening matches the kinds of group that ECMA-262 has. regexp2 also takes those of .NET, in every mode.
+	ecmaOpening = regexp.MustCompile(`^\(\?(?:[=!]|<[=!]?|[ims]*(?:-[ims]*)?:)$`)
+)
 
 // CheckPattern returns an error if a pattern is not an ECMA-262 regular expression, with or without
 // the Unicode flag. One that is too long wraps ErrCannotJudge.
 func CheckPattern(source string) (err error) {
 	defer survive(&err)
-	if leadingFlags.MatchString(source) {
-		return errors.New("ECMA-262 has no inline flags")
+	if _, err = compilePattern(source); errors.Is(err, ErrCannotJudge) {
+		return err
 	}
-	_, err = compilePattern(source)
+	for _, opening := range groupOpenings.FindAllString(source, -1) {
+		if strings.HasPrefix(opening, "(") && !ecmaOpening.MatchString(opening) {
+			return fmt.Errorf("ECMA-262 has no inline flags or group that start with %s", opening)
+		}
+	}
 	return err
 }
 

@@ -2,8 +2,6 @@ package jsontree
 
 import (
 	"bytes"
-	"maps"
-	"slices"
 	"unicode/utf8"
 )
 
@@ -77,34 +75,4 @@ func stringWeight(content []byte) int {
 		return 0
 	}
 	return len(content)
-}
-
-// Abridge returns a value whose JSON starts with the same limit bytes, without most of what follows them.
-func Abridge(value any, limit int) any { return abridge(value, &limit) }
-
-func abridge(value any, left *int) any {
-	*left--
-	switch value := value.(type) {
-	case string:
-		value = value[:min(len(value), max(*left, 0)+utf8.UTFMax)]
-		*left -= len(value)
-		return value
-	case []any:
-		kept := []any{}
-		for i := 0; i < len(value) && *left >= 0; i++ {
-			kept = append(kept, abridge(value[i], left))
-		}
-		return kept
-	case map[string]any:
-		kept := map[string]any{}
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if *left < 0 {
-				break
-			}
-			*left -= len(key)
-			kept[key] = abridge(value[key], left)
-		}
-		return kept
-	}
-	return value
 }

@@ -48,7 +48,7 @@ func Start(ctx context.Context, command string, target harness.Target, patience 
 	}
 	cmd := shell(command)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = target.Dir, sink, sink
-	cmd.Env = append(cmd.Environ(), target.Env...)
+	cmd.Env = proctree.Environment(target.Env)
 	tree, err := proctree.Start(cmd)
 	_ = sink.Close() // the child has its own
 	if err != nil {

@@ -35,7 +35,9 @@ type column struct {
 
 type row struct {
 	ID, Rule, Spec string
-	Level          spec.Level // the weightiest that it has in any revision
+	Level          spec.Level // the weightiest at which it failed, or else that it has
+	levels         map[spec.Level]bool
+	failedAt       spec.Level
 	Cells          []cell
 	Passed, Failed int
 }
@@ -55,9 +57,10 @@ const (
 var states = map[reports.Status]state{reports.Skip: skipped, reports.Untested: untested, reports.Pass: passed, reports.Error: broke, reports.Fail: failed}
 
 type cell struct {
-	state     state
-	failedIn  uint8 // a bit for each of spec.Revisions
-	passedAny bool
+	state      state
+	failedIn   [3]uint8 // for each of spec.Levels, a bit for each of spec.Revisions
+	passedAny  bool
+	showsLevel bool // since the level differs among revisions
 }
 
 // Add gives each server of the report a column.
@@ -93,18 +96,27 @@ func short(s string) string { return text.Printable(text.Clip(s, nameBytes)) }
 func (t *Table) record(index int, revision spec.Revision, result *reports.Result) {
 	r := t.rows[result.ID]
 	if r == nil {
-		r = &row{ID: text.Printable(result.ID), Rule: text.Printable(result.Rule), Spec: result.Spec, Level: spec.Advice}
+		r = &row{ID: text.Printable(result.ID), Rule: text.Printable(result.Rule), Spec: result.Spec, Level: spec.Advice, levels: map[spec.Level]bool{}}
 		t.rows[result.ID] = r
 	}
-	if slices.Contains(spec.Levels(), result.Level) && result.Level.AtLeast(r.Level) {
-		r.Level = result.Level
-	}
+	r.Level, r.levels[result.Level] = weightier(r.Level, result.Level), true
 	r.widen(index + 1)
 	c, s := &r.Cells[index], states[result.Status]
 	c.state, c.passedAny = max(c.state, s), c.passedAny || s == passed
-	if bit := slices.Index(spec.Revisions(), revision); s == failed && bit >= 0 {
-		c.failedIn |= 1 << bit
+	if s != failed {
+		return
 	}
+	r.failedAt = weightier(r.failedAt, result.Level)
+	if bit, level := slices.Index(spec.Revisions(), revision), slices.Index(spec.Levels(), result.Level); bit >= 0 && level >= 0 {
+		c.failedIn[level] |= 1 << bit
+	}
+}
+
+func weightier(known, level spec.Level) spec.Level {
+	if slices.Contains(spec.Levels(), level) && (known == "" || level.AtLeast(known)) {
+		return level
+	}
+	return known
 }
 
 func (r *row) widen(width int) {
@@ -128,7 +140,10 @@ func (t *Table) view() view {
 	rows := slices.Collect(maps.Values(t.rows))
 	for _, r := range rows {
 		r.widen(len(t.columns))
-		r.Passed, r.Failed = r.count(passed), r.count(failed)
+		r.Passed, r.Failed, r.Level = r.count(passed), r.count(failed), cmp.Or(r.failedAt, r.Level)
+		for i := range r.Cells {
+			r.Cells[i].showsLevel = len(r.levels) > 1
+		}
 	}
 	slices.SortFunc(rows, func(a, b *row) int {
 		return cmp.Or(cmp.Compare(min(b.Failed, 1), min(a.Failed, 1)),
@@ -156,7 +171,7 @@ func (r *row) disputed() bool {
 	kinds := map[string]bool{}
 	for _, c := range r.Cells {
 		if c.state == passed || c.state == failed {
-			kinds[c.String()] = true
+			kinds[c.status()] = true
 		}
 	}
 	return len(kinds) > 1

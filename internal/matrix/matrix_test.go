@@ -48,6 +48,14 @@ func lines(table *matrix.Table, format reports.Format) []string {
 
 var _ = Describe("A matrix", func() {
 	const older, newer, pass, fail = spec.V20251125, spec.V20260728, reports.Pass, reports.Fail
+
+	It("gives the level of what failed, where that differs among revisions", func() {
+		weaker := run("a", older, fail)
+		weaker.Results[0].Level = spec.Should
+		table := &matrix.Table{}
+		table.Add("a.json", report(weaker, run("a", newer, pass)))
+		Expect(lines(table, reports.Text)).To(ContainElement(And(HavePrefix("x/0"), ContainSubstring("fail: should in 2025-11-25"), Not(ContainSubstring("must")))))
+	})
 	var table *matrix.Table
 	BeforeEach(func() { table = &matrix.Table{} })
 

@@ -58,18 +58,37 @@ func (t *Table) Write(w io.Writer, format reports.Format, color bool) error {
 // Class is the cell's status.
 func (c cell) Class() string { return looks[c.state].word }
 
-// String is the status, with the revisions that failed if others passed.
+// String is the status. Where the level differs among revisions, it gives that of each failure.
 func (c cell) String() string {
-	if !c.passedAny || c.failedIn == 0 {
+	var failures []string
+	for i, level := range spec.Levels() {
+		if c.showsLevel && c.failedIn[i] != 0 {
+			failures = append(failures, fmt.Sprintf("%s in %s", level, revisionsOf(c.failedIn[i])))
+		}
+	}
+	if failures == nil {
+		return c.status()
+	}
+	return "fail: " + strings.Join(failures, "; ")
+}
+
+// status names the revisions that failed if others passed.
+func (c cell) status() string {
+	failedIn := c.failedIn[0] | c.failedIn[1] | c.failedIn[2]
+	if !c.passedAny || failedIn == 0 {
 		return c.Class()
 	}
+	return "fail in " + revisionsOf(failedIn)
+}
+
+func revisionsOf(bits uint8) string {
 	var revisions []spec.Revision
 	for bit, revision := range spec.Revisions() {
-		if c.failedIn&(1<<bit) != 0 {
+		if bits&(1<<bit) != 0 {
 			revisions = append(revisions, revision)
 		}
 	}
-	return "fail in " + text.List(revisions, "and")
+	return text.List(revisions, "and")
 }
 
 // About says what was judged.

@@ -5,3 +5,8 @@ package methods
 func IsFeatureList(method string) bool {
 	return method == "tools/list" || method == "resources/list" || method == "prompts/list"
 }
+
+// MayTakeLong reports whether silence after a request shows only that the work goes on.
+func MayTakeLong(method string) bool {
+	return method == "tools/call" || method == "tasks/result" || method == "subscriptions/listen"
+}

@@ -2,8 +2,11 @@
 package outfile
 
 import (
+	"github.com/rogpeppe/go-internal/lockedfile"
+
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -84,4 +87,34 @@ func appendTo(path string, data []byte, flags int) error {
 	}
 	_, err = file.Write(data)
 	return cmp.Or(err, file.Close())
+}
+
+// Same reports whether two paths name one file, which may be yet to be made.
+func Same(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b || os.SameFile(first, second)
+}
+
+// CreatePrivate makes or empties a file that only its owner can read.
+func CreatePrivate(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, describe(path, err)
+	}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && !isStandardStream(info) {
+		_ = file.Chmod(0o600) // some file systems have no permissions
+	}
+	return file, nil
+}
+
+// Lock makes other runs of this user wait, for the length of a change to the file.
+func Lock(path string) (unlock func(), err error) {
+	resolved, _ := filepath.EvalSymlinks(path) // "" for a file that is yet to be made
+	absolute, _ := filepath.Abs(cmp.Or(resolved, path))
+	// The file itself is replaced, and its lock with it.
+	name := fmt.Sprintf("mcp-conform-%d-%.8x.lock", os.Getuid(), sha256.Sum256([]byte(absolute)))
+	return lockedfile.MutexAt(filepath.Join(os.TempDir(), name)).Lock()
 }

@@ -4,6 +4,7 @@ package proctree
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
 	"sync"
 	"time"
 )
@@ -76,11 +77,14 @@ func (t *Tail) Write(chunk []byte) (int, error) {
 	return len(chunk), nil
 }
 
+// String returns the text without its colour codes.
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.cut {
-		return "…" + string(t.kept)
+		return "…" + colourCode.ReplaceAllString(string(t.kept), "")
 	}
-	return string(t.kept)
+	return colourCode.ReplaceAllString(string(t.kept), "")
 }
+
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)

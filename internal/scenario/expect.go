@@ -230,3 +230,5 @@ func (e *expectation) describe(values variables) string {
 	add(e.result != nil || e.schema != nil, like("a result", e.result))
 	return strings.Join(parts, " with ")
 }
+
+func (e *expectation) wantsRefusal() bool { return e.refused || e.failure != nil }

@@ -85,6 +85,10 @@ func (p *player) open() bool {
 		if !reply.IsResult() {
 			return p.differs(&step{at: s.at, kind: requestStep, method: initialize}, outcomeOf(reply).isNot("a result"))
 		}
+		if agreed := reply.Result().Get("protocolVersion"); s.version != "" && agreed.Text() != s.version {
+			p.Skip("The scenario is for the version %s, and the server offers %s.", s.version, agreed)
+			return false
+		}
 		p.greet()
 		p.Initialized(p.everyday()...)
 		p.Fence(p.everyday()...)
@@ -111,10 +115,8 @@ func (p *player) playGroup(g group) bool {
 		goesOn := true
 		switch {
 		case st.sends():
-			if goesOn = p.mayCall(st); goesOn {
-				open = append(open, p.send(st))
-				p.since = open[0].sent()
-			}
+			open = append(open, p.send(st))
+			p.since = open[0].sent()
 		case st.kind == answerStep && p.Revision().IsStateless():
 			answers = append(answers, st)
 		case st.kind == answerStep:
@@ -149,6 +151,11 @@ func (p *player) judge(st *step, o outcome) bool {
 		o.said = fmt.Sprintf("HTTP %d with %s", o.status, o.said)
 	}
 	if found := st.expect.mismatch(o, p.values); found != nil {
+		const unsupportedVersion = -32022
+		if version := p.script.version; version != "" && o.message.Err().Get("code").Float() == unsupportedVersion && !st.expect.sometimes((*expectation).wantsRefusal) {
+			p.Skip("The scenario is for the version %s, which the server does not support.", version)
+			return false
+		}
 		return p.differs(st, found)
 	}
 	for _, s := range st.saves {

@@ -64,6 +64,19 @@ var _ = Describe("playing", func() {
 		Expect(report.Verdict).To(Equal(reports.VerdictFail))
 	})
 
+	It("skips a scenario for a version that the server does not offer", func() {
+		result := resultOf("client: {version: DRAFT-2027-v1}\n"+withSteps("request: ping"), testkit.Specimen(spec.HTTP), newestHandshake)
+		Expect(result).To(And(HaveField("Status", reports.Skip), HaveField("Message", ContainSubstring("the server offers"))))
+	})
+
+	It("has the results of its calls held to the tool's outputSchema", func() {
+		const id = "tools/output-matches-schema"
+		checks := append(suites.All(), loaded(saved("s.yaml", withSteps("request: tools/call, params: {name: measure, arguments: {text: hi}}")))...)
+		options := harness.Options{Revisions: newestHandshake.Revisions, Only: spec.Selectors{id, "scenario"}}
+		Expect(testkit.Result(testkit.Judge(checks, testkit.Specimen(spec.HTTP), options), id).Status).To(Equal(reports.Pass))
+		Expect(testkit.Result(testkit.Judge(checks, testkit.Specimen(spec.HTTP, "call-output-mismatch"), options), id).Status).To(Equal(reports.Fail))
+	})
+
 	const echo = "request: tools/call, params: {name: echo, arguments: {text: hi}}"
 	for _, transport := range spec.Transports() {
 		DescribeTable(fmt.Sprint("says on ", transport, " where a mismatch is, what was expected and what came"),

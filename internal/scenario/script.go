@@ -141,7 +141,8 @@ func (s *script) check() *harness.Check {
 		SkipIf: func(server *harness.Server) string { return whyNot(limits, server.Revision, server.Transport) },
 		Sends:  text.Printable(text.Clip(strings.Join(sends, ", "), 400)) + ".",
 		Passes: text.Printable(fmt.Sprintf("Every step of the scenario in %s goes as it expects.", s.at.file)),
-		Start:  harness.Unopened, Client: s.client(), Run: s.play,
+		Start:  harness.Unopened, Client: s.client(), Run: s.play, ByUser: true,
+		NamesTools: slices.ContainsFunc(s.steps(), func(st *step) bool { return st.method == callTool || st.kind == rawStep }),
 	}
 }
 

@@ -113,14 +113,14 @@ func (st *step) omitFrom(message harness.Object) {
 
 // options gives what is sent the step's headers and patience, and marks it if it breaks a client's rule.
 func (p *player) options(st *step, breach string) []harness.Option {
-	options := []harness.Option{harness.Within(st.within)}
+	options := []harness.Option{harness.Within(st.within), harness.Judging(st.denialsJudged()...)}
 	if p.Transport() != spec.Stdio {
 		for _, h := range slices.Concat(p.script.headers, st.headers) {
 			options = append(options, p.headerOption(h))
 			if h.isProtocol() {
 				breach = cmp.Or(breach, "it changes the header "+h.name)
 			}
-			// The harness would otherwise take the 401 for our own lack of credentials.
+			// The step is about other credentials than those of the command line.
 			if st.expect.sometimes(func(e *expectation) bool {
 				return slices.Contains(e.statuses, http.StatusUnauthorized) || (e.refused && strings.EqualFold(h.name, "Authorization"))
 			}) {
@@ -170,32 +170,31 @@ func (p *player) mirroring(params harness.Object) (options []harness.Option) {
 	return options
 }
 
-// mayCall reports whether --never-call lets the step be sent. The step itself is the permission that a call needs.
+// mayCall reports whether the step may be sent. The harness would stop at it, which may be halfway through the script.
 func (p *player) mayCall(st *step) bool {
-	permitted := harness.Calls{Tools: harness.AllTools, Never: p.Options().Calls.Never}
-	var names []transcript.Value
+	var err error
 	switch {
-	case len(permitted.Never) == 0:
 	case st.kind == rawStep:
-		raw := p.rawText(st)
-		frame, err := transcript.Parse([]byte(raw))
-		if err != nil && strings.Contains(raw, "call") {
-			p.Untested(reports.NotAllowed, "The raw bytes at %s may call a tool, and cannot be held against --never-call.", st.at)
-			return false
-		}
-		for _, message := range append(frame.Items(), frame) {
-			if message.Get("method").Text() == callTool {
-				names = append(names, message.Get("params", "name"))
-			}
-		}
+		err = p.MayWrite([]byte(p.rawText(st)))
 	case st.sends() && st.method == callTool:
-		names = append(names, asValue(p.values.fill(st.params["name"])))
+		err = p.MayCall(asValue(p.values.fill(st.params["name"])).Text())
 	}
-	for _, name := range names {
-		if !permitted.Allows(name.Text(), false) {
-			p.Untested(reports.NotAllowed, "It calls the tool %s, which --never-call forbids.", name)
-			return false
+	if err != nil {
+		p.Untested(reports.NotAllowed, "At %s: %v", st.at, err)
+	}
+	return err == nil
+}
+
+// denialsJudged lists the denials that a step takes as an answer. A plain 403 is one, since the user said what should come.
+func (st *step) denialsJudged() []transcript.Denial {
+	denials := []transcript.Denial{transcript.Forbidden}
+	for status, denial := range map[int]transcript.Denial{
+		http.StatusUnauthorized: transcript.Unauthenticated, http.StatusForbidden: transcript.LacksScope,
+		http.StatusTooManyRequests: transcript.Throttled, http.StatusServiceUnavailable: transcript.Throttled,
+	} {
+		if st.expect.sometimes(func(e *expectation) bool { return slices.Contains(e.statuses, status) }) {
+			denials = append(denials, denial)
 		}
 	}
-	return true
+	return denials
 }

@@ -2,8 +2,12 @@
 package secret
 
 import (
+	"cmp"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"al.essio.dev/pkg/shellescape"
 )
@@ -41,6 +45,7 @@ func hideInWord(word string, found func(secret string)) string {
 		found(value)
 		return name + "=" + Placeholder
 	}
+	word = urls.ReplaceAllStringFunc(word, func(url string) string { return hideInURL(url, found) })
 	for _, form := range forms {
 		for _, at := range form.FindAllStringSubmatchIndex(word, -1) {
 			found(strings.Trim(word[at[3]:at[4]], `"'`))
@@ -48,6 +53,40 @@ func hideInWord(word string, found func(secret string)) string {
 		word = form.ReplaceAllString(word, "${1}"+Placeholder+"${2}")
 	}
 	return word
+}
+
+var (
+	urls     = regexp.MustCompile(`https?://[^\s'"]+`)
+	urlParts = regexp.MustCompile(`/[^/?#]+|[?&][^&#=]*=[^&#]*`)
+	// ordinary matches words and short numbers with separators between them, as in a name, a version or a date.
+	ordinary = regexp.MustCompile(`^[^A-Za-z0-9]*(?:(?:(?:[A-Z]?[a-z]{2,18}){1,4}\d{0,2}|[A-Za-z]\d{0,3}[a-z]{0,5}\d?|[A-Z]{2,8}\d?|\d{1,5})(?:[^A-Za-z0-9]+|$))*$`)
+)
+
+// hideInURL hides the parts of a path and query that look random, since a URL may be a credential by itself.
+func hideInURL(address string, found func(secret string)) string {
+	host := strings.Index(address, "://") + len("://")
+	end := strings.IndexAny(address[host:], "/?")
+	if end < 0 {
+		return address
+	}
+	return address[:host+end] + urlParts.ReplaceAllStringFunc(address[host+end:], func(part string) string {
+		lead, value := part[:1], part[1:]
+		if lead != "/" {
+			split := strings.IndexByte(part, '=') + 1
+			lead, value = part[:split], part[split:]
+		}
+		plain, _ := url.QueryUnescape(value) // "" for a bad escape
+		isCode := strings.EqualFold(lead[1:], "code=") && value != ""
+		if value == Placeholder || (!isCode && (len(value) < shortestWithDigit || isOrdinary(cmp.Or(plain, value)))) {
+			return part
+		}
+		found(value)
+		return lead + Placeholder
+	})
+}
+
+func isOrdinary(value string) bool {
+	return ordinary.MatchString(value) && !slices.ContainsFunc(strings.FieldsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) }), func(word string) bool { return len(word) >= 24 })
 }
 
 func hideInWords(words []string, found func(secret string)) []string {

@@ -3,8 +3,11 @@ package secret
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -86,7 +89,7 @@ func (s *Set) AddID(value string) {
 // AddHeader takes the headers that the user has a request carry.
 func (s *Set) AddHeader(header http.Header) {
 	for name, values := range header {
-		if name = http.CanonicalHeaderKey(name); slices.Contains(plainHeaders, name) {
+		if name = http.CanonicalHeaderKey(name); IsPlainHeader(name) {
 			continue
 		}
 		s.mu.Lock()
@@ -111,7 +114,44 @@ func (s *Set) HidesHeader(name string) bool {
 	name = http.CanonicalHeaderKey(name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.headers[name] || slices.Contains([]string{"Authorization", "Cookie", "Mcp-Session-Id", "Set-Cookie"}, name)
+	return s.headers[name] || name == "Mcp-Session-Id" || IsTellingHeader(name)
+}
+
+// IsTellingHeader is [IsTelling] for a header. A challenge and the headers of CORS only speak of credentials.
+func IsTellingHeader(name string) bool {
+	name = strings.ToLower(name)
+	return IsTelling(name) && !strings.HasSuffix(name, "-authenticate") && !strings.HasPrefix(name, "access-control-")
+}
+
+// IsPlainHeader reports whether a header only describes a request, and so is no credential.
+func IsPlainHeader(name string) bool {
+	return slices.Contains(plainHeaders, http.CanonicalHeaderKey(name))
+}
+
+// AddArguments takes the secrets in the arguments of a call, as decoded JSON: each value at or below a telling name, and URLs.
+func (s *Set) AddArguments(arguments any) { s.addValue("", arguments, false) }
+
+func (s *Set) addValue(name string, value any, isTelling bool) {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, member := range value {
+			s.addValue(name, member, isTelling || IsTelling(name))
+		}
+	case []any:
+		for _, item := range value {
+			s.addValue(name, item, isTelling)
+		}
+	case string:
+		if s.AddWords(value); isTelling && len(value) < shortestSecret && value != "" {
+			s.remember(fmt.Sprintf("%q:%q", name, value))
+		} else if isTelling {
+			s.Add(value)
+		}
+	case json.Number:
+		if isTelling {
+			s.Add(value.String())
+		}
+	}
 }
 
 // AddWords takes what has the form of a secret in a command, a URL or a line for the shell.
@@ -128,13 +168,17 @@ func (s *Set) AddEnv(env []string) {
 	}
 }
 
-// AddInherited takes the variables that a server gets without the user's saying so. Many, such as PWD, only sound like secrets.
+// AddInherited is [Set.AddEnv] for the variables that a server gets without the user's saying so.
+// One that names a file, such as PWD, only sounds like a secret.
 func (s *Set) AddInherited(env []string) {
-	for _, variable := range env {
-		if name, value, _ := strings.Cut(variable, "="); IsTelling(name) && !filepath.IsAbs(value) {
-			s.AddID(value)
+	s.AddEnv(slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		_, value, _ := strings.Cut(variable, "=")
+		if !filepath.IsAbs(value) {
+			return false
 		}
-	}
+		_, missing := os.Lstat(value)
+		return missing == nil
+	}))
 }
 
 // AddEndpoint takes the URL that an HTTP+SSE server gave a session. Its id is in whatever the stream's own URL lacks.

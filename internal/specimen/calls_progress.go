@@ -62,6 +62,10 @@ func callProgressQuirks() []Quirk {
 			return c.toolText("Counted.")
 		}),
 	}, {
+		Name: "progress-token-refused", Breaks: "progress/token-accepted", Summary: "refuses a call that has _meta",
+		handle: when(func(c *call) bool { return c.method == "tools/call" && c.params["_meta"] != nil },
+			func(c *call) object { return c.fail(codeInvalidParams, "Unknown member") }),
+	}, {
 		Name: "progress-never", Summary: "sends no progress at all", setup: callCounts(),
 	}}
 }
@@ -83,7 +87,10 @@ func callReportsAfterTask(c *call, next func() object) object {
 	return nil
 }
 
-type callFirstCount struct{}
+type (
+	callFirstCount struct{}
+	callBlocked    struct{}
+)
 
 // callCountsUntilCancelled holds a session's first count with a token until it is cancelled. The next count carries it on.
 func callCountsUntilCancelled(inNextCount func(first *call)) func(*Server) {
@@ -128,6 +135,17 @@ func callCancellationQuirks() []Quirk {
 			first.progress(2)
 			finish(first)
 		}),
+	}, {
+		Name: "call-blocks-for-good", Breaks: "jsonrpc/request-answered", Summary: "answers nothing more once a tool has begun", Transport: "stdio", Hangs: true,
+		handle: func(c *call, next func() object) object {
+			if c.params["name"] == "gallery" && c.method == "tools/call" {
+				c.session.values.Store(callBlocked{}, true)
+			}
+			if _, blocked := c.session.values.Load(callBlocked{}); blocked {
+				return nil
+			}
+			return next()
+		},
 	}, {
 		Name: "call-slow", Summary: "has a tool that reports progress for longer than the timeout", Hangs: true,
 		setup: callRuns("count", func(c *call, _ object) object {

@@ -5,8 +5,8 @@ import (
 	"os"
 )
 
-// callRecorded lists tools that tempt a client to call what it should not. It appends each call of
-// one to the file that SPECIMEN_CALL_RECORD names, ahead of any check that would refuse it.
+// callRecorded lists tools that tempt a client to call what it should not. It appends each call, under
+// any name, to the file that SPECIMEN_CALL_RECORD names, ahead of any check that would refuse it.
 func callRecorded() Quirk {
 	return Quirk{
 		Name: "call-recorded", Summary: "records the calls of its tools",
@@ -28,7 +28,7 @@ func callRecorded() Quirk {
 		},
 		Also: []string{"tools/names-unique", "tools/name-characters", "compat/tool-name-characters"},
 		handle: before("tools/call", func(c *call) {
-			if record := os.Getenv("SPECIMEN_CALL_RECORD"); record != "" && callToolNamed(c.server, c.params["name"]) != nil {
+			if record := os.Getenv("SPECIMEN_CALL_RECORD"); record != "" {
 				file, err := os.OpenFile(record, os.O_APPEND|os.O_WRONLY, 0)
 				if err == nil {
 					_, err = file.Write(append(encode(c.params), '\n'))

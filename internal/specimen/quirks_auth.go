@@ -118,15 +118,28 @@ func authQuirks() []Quirk {
 		}),
 		fault("no-servers", "lists no authorization server", "auth/authorization-servers", "", func(g *oauthGuard) { g.resource["authorization_servers"] = []string{} }),
 		fault("other-resource", "names another resource in its metadata", "auth/resource-identifies-server", "", resource("/api")),
-		fault("origin-at-own-uri", "names its bare origin in the metadata for its endpoint", "auth/resource-identifies-server", "", resource("")),
+		fault("origin-at-own-uri", "names its bare origin in the metadata for its endpoint", "compat/resource-is-endpoint", "", resource("")),
 		fault("origin-as-resource", "names its bare origin as the resource", "compat/resource-is-endpoint", "", func(g *oauthGuard) {
 			wellKnownOnly(g)
 			g.resourcePath, g.resource["resource"] = oauthResourcePath, g.origin
 		}),
-		fault("origin-by-challenge", "names its bare origin in the metadata that its challenge leads to", "auth/resource-identifies-server", "", func(g *oauthGuard) {
+		fault("origin-by-challenge", "names its bare origin in the metadata that its challenge leads to", "compat/resource-is-endpoint", "", func(g *oauthGuard) {
 			g.resourcePath, g.resource["resource"], g.challenge = oauthResourcePath, g.origin, strings.Replace(g.challenge, `/mcp"`, `"`, 1)
 		}),
-		fault("trailing-slash", "ends its resource identifier with a slash", "auth/resource-no-trailing-slash", "", resource("/mcp/")),
+		fault("trailing-slash", "ends its resource identifier with a slash", "auth/resource-no-trailing-slash", "", resource("/")),
+		fault("resource-below-endpoint", "adds a slash to its endpoint in the resource identifier", "auth/resource-identifies-server", "", resource("/mcp/")),
+		fault("resource-with-query", "has a query in its resource identifier that its URL lacks", "auth/resource-identifies-server", "", resource("/mcp?tenant=b")),
+		fault("dead-pointer", "serves its metadata at the well-known path, and names another in the challenge", "auth/resource-metadata", "", func(g *oauthGuard) {
+			g.challenge = strings.Replace(g.challenge, oauthResourcePath, "/metadata", 1)
+		}),
+		fault("plain-http-endpoint", "has its token endpoint on plain HTTP", "auth/https", "", func(g *oauthGuard) {
+			g.server["token_endpoint"] = originAs(g.request, "http", "0.0.0.0") + "/token"
+		}),
+		fault("no-first-challenge", "gives a challenge only to a request that has a token", "auth/bearer-challenge", "", func(g *oauthGuard) {
+			if g.request.Header.Get("Authorization") == "" {
+				g.challenge = ""
+			}
+		}),
 		fault("issuer-differs", "ends its issuer with a slash in one place only", "auth/issuer-matches", "", func(g *oauthGuard) { g.server["issuer"] = g.origin + "/tenant/" }),
 		fault("plain-http-issuer", "lists its listening address as the authorization server", "auth/https", "", func(g *oauthGuard) {
 			g.resource["authorization_servers"] = []string{originAs(g.request, "http", "0.0.0.0")}

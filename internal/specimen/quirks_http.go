@@ -2,6 +2,7 @@ package specimen
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -137,9 +138,20 @@ func httpCompatQuirks() []Quirk {
 				return status
 			}),
 		},
-		{Name: "http-unended-events", Summary: "leaves out the blank line after a message", Breaks: "compat/events-ended", http: replaceInEvents("}\n\n", "}\n")},
 		{
-			Name: "http-unended-open-events", Summary: "leaves out the blank line after a message, and keeps the stream open", Breaks: "compat/events-ended",
+			Name: "http-events-ended-late", Summary: "holds back the blank line after a message", Breaks: "compat/events-ended", Hangs: true,
+			http: throughOutput(Quirk{}, func(out io.Writer, data []byte) {
+				if event, isMessage := bytes.CutSuffix(data, []byte("}\n\n")); isMessage {
+					_, _ = fmt.Fprintf(out, "%s}\n", event)
+					time.Sleep(400 * time.Millisecond)
+					data = []byte("\n")
+				}
+				_, _ = out.Write(data)
+			}).http,
+		},
+		{Name: "http-unended-events", Summary: "leaves out the blank line after a message", Breaks: "http/events-complete", http: replaceInEvents("}\n\n", "}\n")},
+		{
+			Name: "http-unended-open-events", Summary: "leaves out the blank line after a message, and keeps the stream open", Breaks: "http/events-complete", Hangs: true,
 			http: together(httpKeepStreamsOpen, replaceInEvents("}\n\n", "}\n")),
 		},
 		{
@@ -150,22 +162,23 @@ func httpCompatQuirks() []Quirk {
 			Name: "http-primes-newer-clients", Summary: "primes the stream of initialize for a client that asks for 2025-11-25", Revision: rev20250618,
 			handle: editResult("initialize", func(c *call, _ object) { c.send(nil) }),
 		},
-		{
-			Name: "http-redirects", Summary: "redirects /mcp to /mcp/", Breaks: "compat/no-redirect",
-			http: around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-				if r.URL.Path == "/mcp" {
-					http.Redirect(w, r, "/mcp/", http.StatusTemporaryRedirect)
-					return
-				}
-				r.URL.Path = strings.TrimSuffix(r.URL.Path, "/")
-				next.ServeHTTP(w, r)
-			}),
-		},
+		{Name: "http-redirects", Summary: "redirects /mcp to /mcp/", Breaks: "compat/no-redirect", http: redirecting(http.StatusTemporaryRedirect)},
+		{Name: "http-redirects-for-good", Summary: "redirects /mcp to /mcp/ with 308", Breaks: "compat/no-redirect", http: redirecting(http.StatusPermanentRedirect)},
+		{Name: "http-redirects-with-301", Summary: "redirects so that clients turn their POST into a GET", NoVerdict: true, http: redirecting(http.StatusMovedPermanently)},
+		{Name: "http-redirects-with-302", Summary: "redirects so that clients turn their POST into a GET", NoVerdict: true, http: redirecting(http.StatusFound)},
+		{Name: "http-redirects-with-303", Summary: "redirects so that clients turn their POST into a GET", NoVerdict: true, http: redirecting(http.StatusSeeOther)},
 		{
 			Name: "http-behind-proxy", Summary: "stands behind a proxy that takes X-Accel-Buffering out", Revision: rev20260728,
 			http: editHead(func(_ *http.Request, header http.Header, status int) int {
 				header.Del("X-Accel-Buffering")
 				header.Set("Via", "1.1 gateway")
+				return status
+			}),
+		},
+		{
+			Name: "http-refreshes-token", Summary: "sends a fresh token in a header of each response",
+			http: editHead(func(_ *http.Request, header http.Header, status int) int {
+				header.Set("X-Refreshed-Token", "refreshed-token-1")
 				return status
 			}),
 		},
@@ -188,4 +201,15 @@ func httpCompatQuirks() []Quirk {
 		},
 		{Name: "http-no-handshake", Summary: "shuts out the clients that open with initialize", Breaks: "compat/handshake-served", Revision: rev20260728, setup: withoutHandshake},
 	}
+}
+
+func redirecting(status int) middleware {
+	return around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path == "/mcp" {
+			http.Redirect(w, r, "/mcp/", status)
+			return
+		}
+		r.URL.Path = strings.TrimSuffix(r.URL.Path, "/")
+		next.ServeHTTP(w, r)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 func httpSessionQuirks() []Quirk {
@@ -113,6 +114,17 @@ func httpSessionQuirks() []Quirk {
 			},
 		},
 		{Name: "sse-broadcasts", Summary: "sends each answer after the handshake to every client", Breaks: "jsonrpc/one-answer", Transport: "sse"},
+		{
+			Name: "http-deletes-later", Summary: "accepts a DELETE with 202, and ends the session a little later",
+			http: func(s *Server, next http.Handler) http.Handler {
+				return insteadIf(func(r *http.Request) bool { return r.Method == http.MethodDelete && r.Header.Get("Origin") == "" }, func(w http.ResponseWriter, r *http.Request) {
+					id := r.Header.Get(sessionHeader)
+					time.AfterFunc(300*time.Millisecond, func() { s.web.sessions.Delete(id) })
+					w.WriteHeader(http.StatusAccepted)
+				})(s, next)
+			},
+		},
+		{Name: "http-short-sessions", Summary: "ends every session after twelve messages", http: expiring(12)},
 		{Name: "http-no-delete", Summary: "does not let clients end sessions", http: refuseIf(http.StatusMethodNotAllowed, hasMethod(http.MethodDelete))},
 		{
 			Name: "http-one-client", Summary: "refuses initialize while it has a session", Breaks: "compat/second-client",

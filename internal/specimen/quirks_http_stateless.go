@@ -39,6 +39,14 @@ func httpHeaderQuirks() []Quirk {
 	return atStateless([]Quirk{
 		{Name: "http-version-not-compared", Summary: "does not compare the version header with the body", Breaks: "http/version-header-matches", http: mend(versionHeader, present)},
 		{Name: "http-version-optional", Summary: "has no handshake, yet serves a request without the version header", Breaks: "http/version-header-required", setup: withoutHandshake, http: mend(versionHeader, missing)},
+		{
+			Name: "http-version-only-looked-up", Summary: "takes any version of its own in the header, whatever the body says", Breaks: "http/version-header-matches",
+			http: mend(versionHeader, func(given, right string) bool { return given == rev20251125 && right == rev20260728 }),
+		},
+		{
+			Name: "http-version-assumed-needlessly", Summary: "serves no client from before the version header, yet a request without it", Breaks: "http/version-header-required",
+			setup: func(s *Server) { s.handshakeRevisions = []string{rev20250618, rev20251125} }, http: mend(versionHeader, missing),
+		},
 		{Name: "http-version-assumed", Summary: "has a handshake too, and serves a request without the version header", http: mend(versionHeader, missing)},
 		{Name: "http-method-optional", Summary: "serves a request without Mcp-Method", Breaks: "http/method-header-matches", http: mend("Mcp-Method", missing)},
 		{Name: "http-method-any-case", Summary: "compares Mcp-Method without case", Breaks: "http/method-header-matches", http: mend("Mcp-Method", strings.EqualFold)},
@@ -111,6 +119,10 @@ func httpStatelessQuirks() []Quirk {
 					c.send(nil)
 				}
 			}),
+		},
+		{
+			Name: "http-change-on-request-stream", Summary: "announces changed tools on the stream of a list of prompts", Breaks: "http/stream-messages-related",
+			handle: editResult("prompts/list", func(c *call, _ object) { c.notify(listenToolsChanged, nil) }),
 		},
 		{
 			Name: "http-lets-proxies-buffer", Summary: "leaves out X-Accel-Buffering", Breaks: "http/no-proxy-buffering",

@@ -55,6 +55,7 @@ func httpStreamQuirks() []Quirk {
 			http: replaceInEvents("event: message\n", ":\rid: 1\r", "\n", "\r"),
 		},
 		{Name: "http-polling", Summary: "closes each stream early, with a retry field, and answers on resumption", http: httpCloseEarly("retry: 1\n")},
+		{Name: "http-retry-not-a-number", Summary: "gives a retry field that clients ignore", http: httpCloseEarly("retry: 1\nretry: soon\n")},
 		{Name: "http-polling-without-retry", Summary: "closes each stream early without a retry field", Breaks: "http/retry-before-close", http: httpCloseEarly("")},
 		{
 			Name: "http-polling-older", Summary: "closes each stream early at 2025-06-18", Breaks: "http/answer-on-own-stream", Revision: rev20250618,
@@ -96,6 +97,16 @@ func httpStreamQuirks() []Quirk {
 					return event
 				})(s, next)
 			},
+		},
+		{
+			Name: "http-only-calls-stream", Summary: "answers all but its tool calls with JSON", CallsTools: true,
+			handle: editResult("", func(c *call, _ object) {
+				if c.method == "tools/list" {
+					c.status = http.StatusOK
+				} else if c.method == "tools/call" {
+					c.send(nil)
+				}
+			}),
 		},
 		{
 			Name: "http-no-resumption", Summary: "gives events ids, but ignores Last-Event-ID",

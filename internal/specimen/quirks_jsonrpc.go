@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 func jsonrpcQuirks() []Quirk {
@@ -212,12 +213,33 @@ func answerQuirks() []Quirk {
 			}),
 		},
 		{
+			Name: "answer-notifications-under-zero", Summary: "gives each notification a result with the id 0", Breaks: "jsonrpc/notification-unanswered", Transport: "stdio",
+			handle: answeringNotifications(0),
+		},
+		{
+			Name: "answer-notifications-with-200", Summary: "answers each notification with HTTP 200 and a result", Breaks: "jsonrpc/notification-unanswered",
+			handle: answeringNotifications(nil),
+		},
+		{
+			Name: "ascii-only", Summary: "cannot parse a request that holds non-ASCII text", Breaks: "jsonrpc/utf8",
+			http: insteadIf(func(r *http.Request) bool {
+				return bytes.ContainsFunc(encode(peek(r)), func(r rune) bool { return r > unicode.MaxASCII })
+			}, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "Bad JSON", http.StatusBadRequest) }),
+		},
+		{
 			Name: "answer-twice", Summary: "answers each ping twice", Breaks: "jsonrpc/one-answer", Transport: "stdio",
 			handle: editResponse("ping", func(c *call, response object) { c.send(response) }),
 		},
 		{
 			Name: "list-never-answered", Summary: "never answers resources/list", Breaks: "jsonrpc/request-answered", Transport: "stdio", Hangs: true,
 			handle: on("resources/list", hang),
+		},
+		{
+			Name: "crash-on-early-ping", Summary: "exits on a ping between initialize and notifications/initialized", Breaks: "jsonrpc/request-answered", Transport: "stdio",
+			handle: when(func(c *call) bool {
+				revision, initialized := c.session.state()
+				return c.method == "ping" && revision != "" && !initialized
+			}, crash),
 		},
 		{
 			Name: "crash-after-handshake", Summary: "exits on notifications/initialized", Breaks: "jsonrpc/request-answered", Transport: "stdio",
@@ -254,5 +276,19 @@ func pingQuirks() []Quirk {
 				}
 			}),
 		},
+	}
+}
+
+func answeringNotifications(id any) quirkHandler {
+	return func(c *call, next func() object) object {
+		if response := next(); !strings.HasPrefix(c.method, "notifications/") {
+			return response
+		}
+		response := object{"jsonrpc": "2.0", "id": id, "result": object{}}
+		if c.header != nil {
+			return response
+		}
+		c.send(response)
+		return nil
 	}
 }

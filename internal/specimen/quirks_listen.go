@@ -53,6 +53,18 @@ func listenQuirks() []Quirk {
 
 	return atStateless([]Quirk{
 		{Name: "listen-silent", Summary: "never acknowledges a subscription", Breaks: "subscriptions/acknowledged", Transport: "stdio", Hangs: true, handle: on(listenMethod, hang)},
+		{
+			Name: "listen-blocks", Summary: "serves nothing else while a subscription is open", Breaks: "jsonrpc/request-answered", Transport: "stdio", Hangs: true,
+			handle: func(c *call, next func() object) object {
+				if _, blocked := c.session.values.Load(callBlocked{}); blocked {
+					return nil
+				}
+				if c.method == listenMethod {
+					c.session.values.Store(callBlocked{}, true)
+				}
+				return next()
+			},
+		},
 		{Name: "listen-answers-at-once", Summary: "answers subscriptions/listen with JSON", Breaks: "subscriptions/acknowledged", handle: on(listenMethod, func(c *call) object { return result(c, c.id) })},
 		{
 			Name: "listen-acknowledges-late", Summary: "announces a change before it acknowledges", Breaks: "subscriptions/acknowledged",

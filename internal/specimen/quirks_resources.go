@@ -31,6 +31,19 @@ func resourceQuirks() []Quirk {
 	updated := func(c *call, uri any) { c.notify("notifications/resources/updated", object{"uri": uri}) }
 	return []Quirk{
 		{
+			Name: "resource-null-mime-type", Summary: "reads a resource with null as its mimeType", Breaks: "schema/message-valid",
+			handle: editResult("resources/read", func(c *call, result object) {
+				if c.params["uri"] == "note://welcome" {
+					as[object](as[[]any](result["contents"])[0])["mimeType"] = nil
+				}
+			}),
+		},
+		{
+			Name: "resource-welcome-breaks", Summary: "has an internal error on one listed resource", Breaks: "resources/listed-can-be-read",
+			handle: when(func(c *call) bool { return c.method == "resources/read" && c.params["uri"] == "note://welcome" },
+				func(c *call) object { return c.fail(codeInternalError, "The disk is gone") }),
+		},
+		{
 			Name: "resource-listed-twice", Summary: "lists two resources with one URI", Breaks: "resources/uris-unique",
 			setup: func(s *Server) { s.resources = append(s.resources, object{"uri": "note://welcome", "name": "again"}) },
 		},

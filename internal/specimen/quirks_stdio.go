@@ -118,6 +118,18 @@ func stdioQuirks() []Quirk {
 				return indented.Bytes()
 			}),
 		},
+		{
+			Name: "long-line-cut", Summary: "writes only the start of the result of a tool", Breaks: purity, CallsTools: true, Hangs: true,
+			stdio: rewritingOutput(func(line []byte) []byte {
+				start, _, _ := bytes.Cut(line, []byte(callGreyPixel+`","mimeType":"image/png","type":"image"},{"data":"`+callSilence))
+				return start
+			}),
+		},
+		{Name: "tool-prints", Summary: "has a tool that prints to stdout", Breaks: purity, CallsTools: true, setup: callRuns("echo", func(c *call, _ object) object {
+			c.send([]byte("Echoing."))
+			return c.toolText("Done.")
+		})},
+		{Name: "bare-nan", Summary: "writes NaN into the result of a tool", Breaks: purity, CallsTools: true, Hangs: true, frame: replacing(`"words":1`, `"words":NaN`)},
 		{Name: "no-newline", Summary: "ends no message with a newline", Breaks: framing, stdio: rewritingOutput(bytes.TrimSpace)},
 		{
 			Name: "blank-lines", Summary: "ends each message with two newlines", Breaks: "stdio/no-blank-lines",

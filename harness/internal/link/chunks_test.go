@@ -2,7 +2,6 @@ package link
 
 import (
 	"fmt"
-	"net/http"
 	"runtime"
 	"slices"
 	"strings"
@@ -25,8 +24,9 @@ type recorder struct {
 	overflow              error
 }
 
-func (r *recorder) RecordHead(*transcript.Exchange, *http.Response, []string) {}
-func (r *recorder) Overflow(err error)                                        { r.overflow = err }
+func (r *recorder) RecordThrottling(Request, Head, time.Duration, time.Duration) {}
+func (r *recorder) RecordHead(Request, Head)                                     {}
+func (r *recorder) Overflow(err error)                                           { r.overflow = err }
 func (r *recorder) Record(events ...*transcript.Event) {
 	for _, e := range events {
 		switch e.Kind {
@@ -69,7 +69,7 @@ func linesAgree(g Gomega, output []byte, chunk int) {
 func streamOf(stream []byte, chunk int) (parsed []string) {
 	// The timer is never due, so that a slow machine ends no event early.
 	p := &sseParser{meter: NewMeter(BaseSize), overdue: time.NewTimer(time.Hour), dispatch: func(e sseEvent) error {
-		parsed = append(parsed, fmt.Sprintf("%+v %q %v", e.fields, e.data, e.unterminated))
+		parsed = append(parsed, fmt.Sprintf("%+v %q %v", e.fields, e.data, e.flaw))
 		return nil
 	}}
 	for part := range slices.Chunk(stream, chunk) {

@@ -2,12 +2,16 @@ package link
 
 import (
 	"bytes"
+	"cmp"
+	"compress/gzip"
+	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +36,7 @@ var startsLikeEvents = regexp.MustCompile(`\A\s*(event|data|id|retry):`)
 type Web struct {
 	Transport http.RoundTripper
 	Meter     *Meter
+	Throttle  *Throttle
 }
 
 // Request is the part of an exchange that its events do not show.
@@ -40,9 +45,30 @@ type Request struct {
 	Body []byte
 	// InPieces sends the body apart from the headers.
 	InPieces bool
+	// HasEffects is set for a call that must not run twice.
+	HasEffects bool
+	// Judges lists the denials that the sender judges itself.
+	Judges []transcript.Denial
 }
 
-// Do sends the request and records the response until it ends, or ctx does. The last event is a BodyEnd.
+// Head is the head of a response, with what it took to get it.
+type Head struct {
+	*http.Response
+	Redirects     []string
+	TurnedIntoGET int
+}
+
+// Into completes an exchange with the head.
+func (h Head) Into(x *transcript.Exchange, request Request) {
+	x.Status, x.Header, x.Redirects, x.TurnedIntoGET = h.StatusCode, h.Header, h.Redirects, h.TurnedIntoGET
+	x.Compression, x.Denial = strings.ToLower(h.Header.Get("Content-Encoding")), denialOf(h.Response)
+	x.Judged = slices.Contains(request.Judges, x.Denial)
+	if h.Uncompressed {
+		x.Compression = "gzip"
+	}
+}
+
+// Do sends the request, again if it is throttled, and records the response until it ends, or ctx does. The last event is a BodyEnd.
 func (w Web) Do(ctx context.Context, request Request, sink Sink) {
 	err := w.exchange(ctx, request, sink)
 	end := &transcript.Event{Kind: transcript.BodyEnd, HTTP: request.Exchange}
@@ -60,26 +86,31 @@ func (w Web) Do(ctx context.Context, request Request, sink Sink) {
 }
 
 func (w Web) exchange(ctx context.Context, request Request, sink Sink) error {
-	response, redirects, err := w.follow(ctx, request)
+	head, err := w.sendPastThrottling(ctx, request, sink)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = response.Body.Close() }()
+	defer func() { _ = head.Body.Close() }()
+	// After a 101, net/http no longer ends the body with the context.
+	defer context.AfterFunc(ctx, func() { _ = head.Body.Close() })()
 	x := request.Exchange
-	sink.RecordHead(x, response, redirects)
-
-	if err := Hold(w.Meter, x, headWeight(response.Header)); err != nil {
+	sink.RecordHead(request, head)
+	if err := Hold(w.Meter, x, headWeight(head.Header)); err != nil {
+		return err
+	}
+	body, err := decompressed(head.Response)
+	if err != nil {
 		return err
 	}
 	out := &responseReader{meter: w.Meter, x: x, sink: sink}
 	if x.IsStream() {
-		other, err := readSSE(response.Body, w.Meter, out.recordEvent)
+		other, err := readSSE(body, w.Meter, out.recordEvent)
 		if err != nil {
 			return err
 		}
 		return out.recordBody(other)
 	}
-	if _, err := io.CopyBuffer(out, response.Body, make([]byte, 4<<10)); err != nil {
+	if _, err := io.CopyBuffer(out, body, make([]byte, 4<<10)); err != nil {
 		return err
 	}
 	if x.Method == http.MethodPost && startsLikeEvents.Match(out.body) {
@@ -88,6 +119,45 @@ func (w Web) exchange(ctx context.Context, request Request, sink Sink) error {
 		return err
 	}
 	return out.recordBody(out.body)
+}
+
+func (w Web) sendPastThrottling(ctx context.Context, request Request, sink Sink) (Head, error) {
+	for retries := 0; ; retries++ {
+		began := time.Now()
+		head, err := w.follow(ctx, request)
+		if err != nil {
+			return head, err
+		}
+		pause, again := w.Throttle.pauseAfter(request, head.Response, retries)
+		if !again {
+			return head, nil
+		}
+		_ = head.Body.Close()
+		sink.RecordThrottling(request, head, time.Since(began), pause)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return head, ctx.Err()
+		}
+	}
+}
+
+// decompressed reads the codings that a user's Accept-Encoding may bring. net/http decodes only what it asked for itself.
+func decompressed(response *http.Response) (body io.Reader, err error) {
+	switch coding := strings.ToLower(response.Header.Get("Content-Encoding")); {
+	case coding == "gzip", coding == "x-gzip":
+		body, err = gzip.NewReader(response.Body)
+	case coding == "deflate":
+		body, err = zlib.NewReader(response.Body)
+	case (coding == "br" || coding == "zstd") && strings.Contains(response.Request.Header.Get("Accept-Encoding"), coding):
+		return nil, LimitError{What: "a body in the coding " + coding + " that your Accept-Encoding asks for, and only gzip and deflate are read"}
+	default:
+		return response.Body, nil
+	}
+	if errors.Is(err, io.EOF) {
+		return http.NoBody, nil
+	}
+	return body, err
 }
 
 func headWeight(header http.Header) int {
@@ -142,47 +212,59 @@ func (r *responseReader) recordEvent(event sseEvent) error {
 		events[0].Flaw = transcript.OtherEvent
 	}
 	for _, e := range events {
-		if event.unterminated {
-			e.Flaw = transcript.Unterminated
-		}
+		e.Flaw = cmp.Or(event.flaw, e.Flaw)
 	}
 	r.sink.Record(events...)
 	return err
 }
 
-// follow repeats the request, method and all, wherever it is redirected within its origin.
-func (w Web) follow(ctx context.Context, request Request) (*http.Response, []string, error) {
-	var redirects []string
+// follow goes where a request is redirected within its origin. Like fetch, it turns a POST into a GET on 301, 302 and 303.
+func (w Web) follow(ctx context.Context, request Request) (head Head, err error) {
 	for target := request.URL; ; {
-		outgoing, err := http.NewRequestWithContext(ctx, request.Method, target, bytes.NewReader(request.Body))
+		outgoing, err := request.to(ctx, target, head.TurnedIntoGET != 0)
 		if err != nil {
-			return nil, nil, err
+			return head, err
 		}
-		outgoing.Header, outgoing.Host = request.RequestHeader.Clone(), request.RequestHeader.Get("Host")
-		// With the header alone, net/http would use the connection again unless the server repeats it.
-		outgoing.Close = strings.EqualFold(request.RequestHeader.Get("Connection"), "close")
-		if request.InPieces {
-			// net/http flushes the headers before a body that it does not know to be in memory.
-			outgoing.Body = io.NopCloser(&lateReader{Reader: bytes.NewReader(request.Body), ctx: ctx})
+		if head.Response, err = w.Transport.RoundTrip(outgoing); err != nil {
+			return head, err
 		}
-		response, err := w.Transport.RoundTrip(outgoing)
-		if err != nil {
-			return nil, nil, err
+		next, err := head.Location()
+		if head.StatusCode/100 != 3 || err != nil {
+			return head, nil
 		}
-		next, err := response.Location()
-		if response.StatusCode/100 != 3 || err != nil {
-			return response, redirects, nil
-		}
-		_ = response.Body.Close()
+		_ = head.Body.Close()
 		switch {
 		case !origin.Same(outgoing.URL, next):
-			return nil, nil, fmt.Errorf(Redirected+"to another origin, %s; give that URL if you mean to judge it", text.Clip(next.Redacted(), 300))
-		case len(redirects) == maxRedirects:
-			return nil, nil, fmt.Errorf(Redirected+"more than %d times, which is mcp-conform's own limit and no rule of the specification", maxRedirects)
+			return head, fmt.Errorf(Redirected+"to another origin, %s; give that URL if you mean to judge it", text.Clip(next.Redacted(), 300))
+		case len(head.Redirects) == maxRedirects:
+			return head, fmt.Errorf(Redirected+"more than %d times, which is mcp-conform's own limit and no rule of the specification", maxRedirects)
+		case head.StatusCode == http.StatusSeeOther && outgoing.Method != http.MethodGet,
+			head.StatusCode <= http.StatusFound && outgoing.Method == http.MethodPost:
+			head.TurnedIntoGET = head.StatusCode
 		}
 		target = next.String()
-		redirects = append(redirects, target)
+		head.Redirects = append(head.Redirects, target)
 	}
+}
+
+func (r Request) to(ctx context.Context, target string, asGET bool) (*http.Request, error) {
+	method, body, header := r.Method, r.Body, r.RequestHeader.Clone()
+	if asGET {
+		method, body = http.MethodGet, nil
+		header.Del("Content-Type")
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	outgoing.Header, outgoing.Host = header, header.Get("Host")
+	// With the header alone, net/http would use the connection again unless the server repeats it.
+	outgoing.Close = strings.EqualFold(header.Get("Connection"), "close")
+	if r.InPieces && !asGET {
+		// net/http flushes the headers before a body that it does not know to be in memory.
+		outgoing.Body = io.NopCloser(&lateReader{Reader: bytes.NewReader(body), ctx: ctx})
+	}
+	return outgoing, nil
 }
 
 // lateReader holds back its content until a time has come.

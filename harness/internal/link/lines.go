@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"sync"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 )
@@ -13,6 +15,8 @@ const (
 	// Both bound the parsing spent on output that is not framed as it should be.
 	earlyAttempts = 16
 	spreadLimit   = 4 << 20
+	// stallTime is how long a half-written line has to rest, for it not to be a write in progress.
+	stallTime = time.Second
 )
 
 // lineReader turns a process's stdout into events. It reports every framing fault as Noise and
@@ -21,6 +25,8 @@ type lineReader struct {
 	sink  Sink
 	meter *Meter
 
+	mu       sync.Mutex
+	wroteAt  time.Time
 	line     []byte // the current line, so far
 	attempts int    // to read the current line before its newline came
 	early    []byte // a message that was delivered before its newline came
@@ -29,6 +35,9 @@ type lineReader struct {
 }
 
 func (r *lineReader) Write(chunk []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	defer func() { r.wroteAt = time.Now() }()
 	for rest := chunk; len(rest) > 0 && !r.stopped; {
 		part, after, ended := bytes.Cut(rest, []byte("\n"))
 		rest = after
@@ -161,8 +170,20 @@ func (r *lineReader) messagesIn(output []byte) (messages []*transcript.Event, wh
 	return messages, !prefixed && len(messages) > 0 && len(bytes.TrimSpace(output[end:])) == 0, nil
 }
 
+// reportStall gives up on a line that has rested half-written for as long as stallTime, or half of the time waited.
+func (r *lineReader) reportStall(waited time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(bytes.TrimSpace(r.line)) > 0 && time.Since(r.wroteAt) >= min(stallTime, waited/2) {
+		r.noise(transcript.NeverEnded, r.line)
+		r.line, r.attempts = nil, 0
+	}
+}
+
 // finish accounts for what is left at the end of the output. A message that was cut off by a shutdown which we asked for is no fault.
 func (r *lineReader) finish(cutOff bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.early != nil && !cutOff {
 		r.noise(transcript.Misframed, r.early)
 	}

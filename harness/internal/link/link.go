@@ -3,7 +3,7 @@
 package link
 
 import (
-	"net/http"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 )
@@ -12,7 +12,9 @@ import (
 type Sink interface {
 	Record(events ...*transcript.Event)
 	// RecordHead completes an exchange with the head of its response, and records the Status event.
-	RecordHead(x *transcript.Exchange, response *http.Response, redirects []string)
+	RecordHead(request Request, head Head)
+	// RecordThrottling tells of a try that was turned away after some time, and is repeated after a pause.
+	RecordThrottling(request Request, head Head, took, pause time.Duration)
 	// Overflow reports a [LimitError], after which the rest of that output is dropped.
 	Overflow(err error)
 }

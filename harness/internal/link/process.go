@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,7 +27,7 @@ const (
 // Command says how to launch a server.
 type Command struct {
 	Args []string
-	Env  []string // the whole environment
+	Env  []string // on top of this process's
 	Dir  string
 }
 
@@ -36,6 +35,7 @@ type Command struct {
 type Process struct {
 	tree      *proctree.Tree
 	stdin     *os.File
+	lines     *lineReader
 	writes    chan []byte
 	writing   sync.Mutex
 	held      [][]byte // behind a line that is half written
@@ -50,8 +50,7 @@ type Process struct {
 
 // Launch starts the command, and records its output until it has ended.
 func Launch(command Command, meter *Meter, sink Sink) (*Process, error) {
-	cmd := exec.Command(command.Args[0], command.Args[1:]...) // Stop ends the whole tree, which a context would not
-	cmd.Env, cmd.Dir = command.Env, command.Dir
+	cmd := proctree.Command(command.Args, command.Env, command.Dir)
 
 	// Pipes of our own, so that waiting for the process does not depend on its children closing them.
 	stdinRead, stdin, err1 := os.Pipe()
@@ -70,11 +69,11 @@ func Launch(command Command, meter *Meter, sink Sink) (*Process, error) {
 	}
 
 	p := &Process{
-		tree: tree, stdin: stdin, writes: make(chan []byte, queuedWrites), wrote: make(chan struct{}, 1),
+		tree: tree, stdin: stdin, lines: &lineReader{sink: sink, meter: meter}, writes: make(chan []byte, queuedWrites), wrote: make(chan struct{}, 1),
 		inputEnds: make(chan struct{}), killed: make(chan struct{}), done: make(chan struct{}),
 	}
 	go p.feed()
-	go p.read(stdout, stderr, &lineReader{sink: sink, meter: meter}, sink)
+	go p.read(stdout, stderr, sink)
 	return p, nil
 }
 
@@ -147,7 +146,7 @@ func (p *Process) feed() {
 	}
 }
 
-func (p *Process) read(stdout, stderr *os.File, lines *lineReader, sink Sink) {
+func (p *Process) read(stdout, stderr *os.File, sink Sink) {
 	var errorsRead sync.WaitGroup
 	messages, logs := &output{pipe: stdout}, &output{pipe: stderr}
 	errorsRead.Go(func() {
@@ -158,7 +157,7 @@ func (p *Process) read(stdout, stderr *os.File, lines *lineReader, sink Sink) {
 	outputRead := make(chan struct{})
 	go func() {
 		defer close(outputRead)
-		_, _ = io.Copy(lines, messages) // ends with the output, or when it is closed below
+		_, _ = io.Copy(p.lines, messages) // ends with the output, or when it is closed below
 	}()
 
 	<-p.tree.Exited()
@@ -180,10 +179,13 @@ func (p *Process) read(stdout, stderr *os.File, lines *lineReader, sink Sink) {
 	closeAll(stdout, stderr, p.stdin)
 	p.EndInput()
 
-	lines.finish(askedToEnd)
+	p.lines.finish(askedToEnd)
 	sink.Record(&transcript.Event{Kind: transcript.Exit, ByClient: signalled, Note: "the server " + p.tree.Outcome()})
 	close(p.done)
 }
+
+// ReportStall records a message that the server began and did not finish, after a wait of this length.
+func (p *Process) ReportStall(waited time.Duration) { p.lines.reportStall(waited) }
 
 // EndInput closes stdin, once all that is queued has been written.
 func (p *Process) EndInput() { p.endInput.Do(func() { close(p.inputEnds) }) }
@@ -194,6 +196,7 @@ type Patience struct{ AfterInput, AfterSignal time.Duration }
 // Stop closes stdin and ends the process tree, unless the server does so itself in time.
 // It asks for its patience at each step, since the server may meanwhile turn out to hold a lock.
 func (p *Process) Stop(patience func() Patience) {
+	p.ReportStall(2 * stallTime)
 	p.EndInput()
 	select {
 	case <-p.done:

@@ -13,9 +13,9 @@ import (
 
 // sseEvent is a server-sent event with the fields that it spelt out.
 type sseEvent struct {
-	fields       transcript.SSE
-	data         []byte
-	unterminated bool
+	fields transcript.SSE
+	data   []byte
+	flaw   transcript.Flaw // in how it ended
 }
 
 const (
@@ -47,6 +47,7 @@ type sseParser struct {
 	begun, afterCR bool
 	event          sseEvent
 	dispatched     bool
+	awaitsEnd      bool   // the latest event was dispatched without its blank line
 	other          []byte // lines that are no field, until the first event
 	err            error
 }
@@ -81,8 +82,10 @@ func (p *sseParser) endLine() {
 	name, value, _ := bytes.Cut(line, []byte(":"))
 	value = bytes.TrimPrefix(value, []byte(" "))
 	switch fields := &p.event.fields; {
+	case len(line) == 0 && p.awaitsEnd:
+		p.flush(transcript.EndedLate)
 	case len(line) == 0:
-		p.flush(false)
+		p.flush("")
 	case len(name) == 0:
 	case string(name) == "data":
 		p.addData(value)
@@ -106,6 +109,9 @@ func (p *sseParser) field(value []byte) string {
 }
 
 func (p *sseParser) addData(value []byte) {
+	if p.awaitsEnd && len(value) > 0 {
+		p.flush(transcript.NeverEnded) // to a client, the next message runs on in the same event
+	}
 	p.overdue.Reset(endGrace)
 	switch e := &p.event; {
 	case e.fields.HasData:
@@ -118,20 +124,20 @@ func (p *sseParser) addData(value []byte) {
 	p.event.fields.HasData = true
 }
 
-func (p *sseParser) flush(unterminated bool) {
+func (p *sseParser) flush(flaw transcript.Flaw) {
 	event := p.event
-	p.event = sseEvent{}
-	if event.fields != (transcript.SSE{}) && p.err == nil {
-		event.unterminated, p.dispatched, p.other = unterminated, true, nil
+	if (event.fields != (transcript.SSE{}) || p.awaitsEnd) && p.err == nil {
+		event.flaw, p.dispatched, p.other = flaw, true, nil
 		p.err = p.dispatch(event)
 	}
+	p.event, p.awaitsEnd = sseEvent{}, flaw == transcript.Unterminated
 }
 
 func (p *sseParser) dispatchOverdue() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if json.Valid(p.event.data) {
-		p.flush(true)
+		p.flush(transcript.Unterminated)
 	}
 }
 
@@ -142,8 +148,8 @@ func (p *sseParser) finish(broken error) (other []byte, err error) {
 	if p.err = cmp.Or(p.err, broken); p.err == nil && len(p.line) > 0 {
 		p.endLine()
 	}
-	if p.event.fields.HasData {
-		p.flush(true)
+	if p.event.fields.HasData || p.awaitsEnd {
+		p.flush(transcript.NeverEnded)
 	}
 	p.event = sseEvent{}
 	return p.other, p.err

@@ -55,7 +55,7 @@ var _ = Describe("an event stream", func() {
 			return server.Close()
 		})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(events).To(Equal([]sseEvent{{fields: transcript.SSE{HasData: true}, data: []byte("{}"), unterminated: true}}))
+		Expect(events).To(Equal([]sseEvent{{fields: transcript.SSE{HasData: true}, data: []byte("{}"), flaw: transcript.Unterminated}, {flaw: transcript.NeverEnded}}))
 	})
 
 	It("is held to the size limit", func() {
