@@ -84,7 +84,7 @@ var _ = Describe("SARIF", Label("formats"), func() {
 	levelsByFingerprint := func(run *sarif.Run) map[string]string {
 		levels := map[string]string{}
 		for _, result := range run.Results {
-			levels[result.PartialFingerprints["primaryLocationLineHash"]] = result.Level
+			levels[result.PartialFingerprints["mcpConformFinding/v1"]] = result.Level
 		}
 		return levels
 	}

@@ -119,6 +119,9 @@ func expectSameShape(schema *jsonschema.Schema, t reflect.Type, path string, val
 	case t.Kind() == reflect.Struct && t != reflect.TypeFor[time.Time]():
 		fields, required := map[string]reflect.Type{}, []string{}
 		for field := range t.Fields() {
+			if !field.IsExported() {
+				continue
+			}
 			name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if fields[name] = field.Type; option == "" {
 				required = append(required, name)

@@ -71,7 +71,7 @@ var _ = Describe("Comparing reports", func() {
 		with, without := run("", older, "fail a"), run("", older, "pass")
 		with.Seen, without.Seen, without.Results[1].Passed = []string{"a", "b"}, []string{"b"}, []string{""}
 		Expect(diff.Compare(report(with), report(without)).Changes).To(ConsistOf(change(diff.Lost, "a")))
-		Expect(diff.Compare(report(without), report(with)).Changes).To(ConsistOf(And(change(diff.Regression, "a"), HaveField("Before", diff.Absent))))
+		Expect(diff.Compare(report(without), report(with)).Changes).To(ConsistOf(And(change(diff.Regression, "a"), HaveField("Was", diff.Absent))))
 	})
 
 	It("keeps revisions and servers apart", func() {

@@ -115,7 +115,7 @@ var _ = Describe("a run ends well against a server that", func() {
 		against("endless-greeting", onBoth, patient, noVerdict(ourLimit))
 		against("compression-bomb", onHTTP, patient+" "+few, noVerdict(ourLimit))
 		against("endless-stream", onBoth, "--timeout 1m --deadline 2s --trace "+os.DevNull, noVerdict("--deadline"))
-		against("endless-stream", onBoth, "--timeout 1s "+few, noVerdict("Nothing was judged", "prompts/names-unique:"))
+		against("endless-stream", onBoth, "--timeout 1s "+few, noVerdict("thousands of other messages", ourLimit))
 		against("endless-comments", onHTTP, "--timeout 500ms "+few, untested(reports.Unresponsive))
 		against("endless-resumptions", onHTTP, "--timeout 500ms "+few, noVerdict("prompts/list"))
 		against("endless-noise", onStdio, hasty+" --trace "+os.DevNull, noVerdict("The start of its stdout"))
@@ -165,7 +165,7 @@ var _ = Describe("a run ends well against a server that", func() {
 		against("throttles-one-era", onHTTP, patient, noVerdict("Whether it speaks 2026-07-28 is not known"))
 		against("throttles-one-method", onHTTP, patient, untested(reports.Throttled))
 		against("throttles-for-years", onHTTP, patient, untested(reports.Throttled))
-		against("expires-sessions", onHTTP, patient, untested(reports.Unresponsive))
+		against("expires-sessions", onHTTP, patient, passes)
 		against("expires-sessions-at-once", onHTTP, patient, noVerdict())
 	})
 

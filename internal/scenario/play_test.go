@@ -65,13 +65,13 @@ var _ = Describe("playing", func() {
 	})
 
 	It("skips a scenario for a version that the server does not offer", func() {
-		result := resultOf("client: {version: DRAFT-2027-v1}\n"+withSteps("request: ping"), testkit.Specimen(spec.HTTP), newestHandshake)
+		result := resultOf("client: {version: DRAFT-2027-v1}\n"+withSteps("{request: ping, expect: {result: {}}}"), testkit.Specimen(spec.HTTP), newestHandshake)
 		Expect(result).To(And(HaveField("Status", reports.Skip), HaveField("Message", ContainSubstring("the server offers"))))
 	})
 
 	It("has the results of its calls held to the tool's outputSchema", func() {
 		const id = "tools/output-matches-schema"
-		checks := append(suites.All(), loaded(saved("s.yaml", withSteps("request: tools/call, params: {name: measure, arguments: {text: hi}}")))...)
+		checks := append(suites.All(), loaded(saved("s.yaml", withSteps("{request: tools/call, params: {name: measure, arguments: {text: hi}}, expect: {result: {}}}")))...)
 		options := harness.Options{Revisions: newestHandshake.Revisions, Only: spec.Selectors{id, "scenario"}}
 		Expect(testkit.Result(testkit.Judge(checks, testkit.Specimen(spec.HTTP), options), id).Status).To(Equal(reports.Pass))
 		Expect(testkit.Result(testkit.Judge(checks, testkit.Specimen(spec.HTTP, "call-output-mismatch"), options), id).Status).To(Equal(reports.Fail))

@@ -87,11 +87,12 @@ var _ = Describe("a set", func() {
 	It("takes from variables, arguments and an endpoint only what may be a secret", func() {
 		var set secret.Set
 		set.AddEnv([]string{"API_KEY=first1", "DATABASE=postgres://me:second2@db/notes", "MODE=development"})
-		set.AddInherited([]string{"PWD=/home/me/project1", "GITHUB_TOKEN=third333"})
+		folder := GinkgoT().TempDir()
+		set.AddInherited([]string{"PWD=" + folder, "GITHUB_TOKEN=third333"})
 		set.AddWords("server", "--token", "fourth", "--password=fifth5", "--port", "30000000")
 		set.AddEndpoint("/api/v20250101/messages/sixth666?id=seventh7&n=1", &url.URL{Path: "/api/v20250101/sse"})
 		Expect(set.Mask("first1 second2 third333 fourth fifth5 sixth666 seventh7")).To(Equal(strings.TrimSpace(strings.Repeat("REDACTED ", 7))))
-		const plain = "notes development /home/me/project1 30000000 v20250101 messages 1"
+		plain := "notes development 30000000 v20250101 messages 1 " + folder
 		Expect(set.Mask(plain)).To(Equal(plain))
 	})
 })
