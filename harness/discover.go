@@ -196,6 +196,7 @@ func (e *engine) lockedOut(g *greeting) []*greeting {
 	if len(revisions) == 0 {
 		revisions = spec.Only(g.server.Revision)
 	}
+	g.reply.head.HTTP.Judged = true
 	var plan []*greeting
 	for _, revision := range slices.Compact(revisions) {
 		server := &Server{Revision: revision, ask: revision, Transport: g.server.Transport, URL: e.url, Greeting: g.reply, Locked: true}

@@ -82,8 +82,9 @@ func (c *Conn) TryList(method string) *Listing {
 		return shared.listing
 	}
 	listing := c.ListAfresh(method)
-	if listing.last().Code() == codeInternalError {
-		listing = c.ListAfresh(method) // a fault behind the server may pass
+	// A fault behind the server may pass, and a cursor may go out of date.
+	if listing.last().Code() == codeInternalError || (len(listing.Pages) > 1 && listing.last().IsError()) {
+		listing = c.ListAfresh(method)
 	}
 	last := listing.last()
 	if methods.IsFeatureList(method) && c.Declares(path.Dir(method)) && !last.Request.Excused {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync"
 
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -34,8 +35,9 @@ type verdict struct {
 // finding is a verdict as it is kept.
 type finding struct {
 	verdict
-	evidence []reports.Evidence
-	method   string // whose reply it rests on
+	evidence   []reports.Evidence
+	method     string // whose reply it rests on
+	lacksScope bool
 }
 
 // score is what has been found about one check, in bounded memory.
@@ -117,6 +119,9 @@ func (t *tally) add(check *Check, v verdict) {
 	}
 	v.subject, v.message = text.Printable(text.Clip(v.subject, subjectBytes)), text.Printable(text.Clip(v.message, messageBytes))
 	f := &finding{verdict: v, method: methodOf(v.at)}
+	if head := deniedHead(v.at); head != nil {
+		f.lacksScope = head.HTTP.Denial == transcript.LacksScope
+	}
 	f.at = nil // a witness holds a whole message
 	if t.pool != nil && len(s.subjects) >= fewSubjects && s.first[f.status] != nil && s.isNew(f) {
 		s.keep(t.pool.share(f))

@@ -91,9 +91,10 @@ func (r *run) noteLostTraffic(s *schedule) {
 }
 
 // disturbance returns what kept an attempt from judging a must, if that may hide a failure.
+// A narrow token is the user's choice, as --skip is.
 func (r *run) disturbance(a *attempt) *finding {
 	for _, check := range append([]*Check{a.scenario}, a.scenario.Judges...) {
-		if f := a.tally.scoreOf(check).first[reports.Untested]; f != nil && f.cause.Inconclusive() && r.isMust(check) {
+		if f := a.tally.scoreOf(check).first[reports.Untested]; f != nil && f.cause.Inconclusive() && !f.lacksScope && r.isMust(check) {
 			return f
 		}
 	}

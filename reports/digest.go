@@ -111,7 +111,8 @@ func (s *serverDigest) between(first, last outcome) []*entry {
 func (s *serverDigest) ToolCallsHint() string {
 	ids := map[string]bool{}
 	for _, e := range s.between(untested, untested) {
-		if e.Cause == NotAllowed {
+		// No such flag lifts a ban of --never-call.
+		if e.Cause == NotAllowed && !strings.Contains(e.Message, "--never-call") {
 			ids[e.ID] = true
 		}
 	}

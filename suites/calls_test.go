@@ -159,7 +159,7 @@ var _ = DescribeTable("a tool that does not succeed is untested, with what would
 
 var _ = DescribeTable("a baseline that excuses the malformed result of one tool", Label("calls"),
 	func(quirks []string, tool string, verdict reports.Verdict) {
-		baseline, err := reports.ParseBaseline("known.yaml", []byte("known: [{id: schema/message-valid, subject: tools/call echo, reason: r}]"))
+		baseline, err := reports.ParseBaseline("known.yaml", []byte("known: [{id: schema/message-valid, subject: tools/call echo, revision: 2025-11-25, reason: r}]"))
 		Expect(err).NotTo(HaveOccurred())
 		report := testkit.Judge(suites.All(), testkit.Specimen(spec.HTTP, quirks...), harness.Options{
 			Revisions: spec.Only(spec.V20251125), Only: spec.Selectors{"schema/message-valid"},
@@ -184,7 +184,7 @@ var _ = DescribeTable("a baseline that names a tool, under read-only,", Label("c
 	},
 	Entry("stands if the tool has effects", "tools/arguments-validated", "pay", reports.VerdictPass),
 	Entry("stands for its result too", "schema/message-valid", "tools/call pay", reports.VerdictPass),
-	Entry("is out of date if the tool was called", "tools/arguments-validated", "files/read", reports.VerdictFail),
+	Entry("is out of date if the tool was called", "tools/arguments-validated", "look", reports.VerdictFail),
 	Entry("stands if the tool is not listed", "tools/arguments-validated", "gone", reports.VerdictPass),
 	Entry("is out of date if it is about the tool's definition", "schema/message-valid", "pay", reports.VerdictFail),
 )

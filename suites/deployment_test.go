@@ -99,7 +99,7 @@ var _ = DescribeTable("a 401 for tools/call alone", Label("auth"), func(options 
 	report := testkit.Judge(suites.All(), target, options)
 	Expect(report.Verdict).To(Equal(verdict), testkit.Text(report))
 },
-	Entry("costs a watcher's verdict", harness.Options{Only: spec.Selectors{"schema/message-valid"}}, reports.VerdictError),
+	Entry("costs a watcher's verdict", harness.Options{Only: spec.Selectors{"schema/message-valid"}, Calls: everyTool}, reports.VerdictError),
 	Entry("does not where those calls are skipped", harness.Options{Only: spec.Selectors{"schema/message-valid"}, Skip: spec.Selectors{"tools", "http"}}, reports.VerdictPass),
 	Entry("does not cost that of a scenario that also watches", harness.Options{Only: spec.Selectors{"mrtr/abandoned-round-harmless"}}, reports.VerdictPass),
 	Entry("nor that of a scenario that a watcher helps to judge", harness.Options{Only: spec.Selectors{"subscriptions/acknowledged"}}, reports.VerdictPass),

@@ -258,7 +258,7 @@ var _ = Describe("a protected server", Label("transports"), func() {
 
 var _ = Describe("an open server", Label("transports"), func() {
 	It("has every requirement on authorization skipped", func() {
-		report := testkit.Judge(suites.All(), testkit.Specimen(spec.HTTP), harness.Options{Only: spec.Selectors{"auth"}})
+		report := testkit.Judge(suites.All(), testkit.Specimen(spec.HTTP), harness.Options{Only: spec.Selectors{"auth"}, Calls: everyTool})
 		Expect(report.Runs).To(HaveEach(HaveField("Results", HaveEach(HaveField("Status", reports.Skip)))))
 	})
 })

@@ -185,7 +185,7 @@ func callCancels(id func(*call) any) quirkHandler {
 func callQuirksWithoutTools() []Quirk {
 	const cancelled = "notifications/cancelled"
 	return []Quirk{{
-		Name: "call-without-name-served", Breaks: "tools/malformed-call-refused", Summary: "answers a tools/call without a name with a tool result",
+		Name: "call-without-name-served", Breaks: "tools/malformed-call-refused", Summary: "answers a tools/call without a name with a tool result", CallsTools: true,
 		handle: func(c *call, next func() object) object {
 			if c.method == "tools/call" && c.params["name"] == nil {
 				return c.toolError("No such tool.")

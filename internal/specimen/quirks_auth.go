@@ -76,11 +76,14 @@ func authQuirks() []Quirk {
 		}),
 		fault("missing-token-403", "answers a missing token with 403", "auth/missing-token-401", "", func(g *oauthGuard) { g.missing = http.StatusForbidden }),
 		fault("any-token", "takes any token", "auth/token-verified", "", func(g *oauthGuard) { g.invalid = 0 }),
-		fault("any-token-for-calls", "protects only its tool calls, and takes any token for them", "auth/invalid-token-401", "", func(g *oauthGuard) {
-			if g.invalid = 0; peek(g.request)["method"] != "tools/call" {
-				g.missing = 0
-			}
-		}),
+		{
+			Name: "auth-any-token-for-calls", Summary: "protects only its tool calls, and takes any token for them", Breaks: "auth/invalid-token-401", CallsTools: true,
+			http: protect(func(g *oauthGuard) {
+				if g.invalid = 0; peek(g.request)["method"] != "tools/call" {
+					g.missing = 0
+				}
+			}),
+		},
 		{
 			Name: "auth-token-checked-once", Summary: "takes any token within a session", Breaks: "auth/token-verified", NeedsToken: true,
 			http: protect(func(g *oauthGuard) {

@@ -69,7 +69,7 @@ func httpHeaderQuirks() []Quirk {
 		},
 		{
 			Name: "http-tool-name-not-decoded", Summary: "has only tools, and compares Mcp-Name without decoding it", Breaks: "http/header-spellings-accepted",
-			setup: onlyTools, http: leaveEncoded,
+			CallsTools: true, setup: onlyTools, http: leaveEncoded,
 		},
 		{Name: "http-names-of-tools-only", Summary: "has only tools, so that only their calls carry Mcp-Name", CallsTools: true, setup: onlyTools},
 		{

@@ -81,7 +81,7 @@ func promptQuirks() []Quirk {
 			}),
 		},
 		{
-			Name: "prompt-backend-down", Summary: "cannot reach the store of its prompts", Also: []string{"prompts/listed-can-be-got"},
+			Name: "prompt-backend-down", Summary: "cannot reach the store of its prompts", NoVerdict: true, Also: []string{"prompts/listed-can-be-got"},
 			handle: refusesPrompt(codeInternalError, func(c *call) bool { return as[string](c.params["name"]) != "" }),
 		},
 		{Name: "prompt-wants-input", Summary: "answers each prompt with input_required first", Revision: rev20260728, Also: []string{"mrtr/altered-state-refused"}, handle: wantsInputOnce("prompts/get")},

@@ -142,7 +142,7 @@ func resourceQuirks() []Quirk {
 			setup: func(s *Server) { delete(s.methods, "resources/templates/list") },
 		},
 		{
-			Name: "resource-backend-down", Summary: "cannot reach the store of its resources", Revision: rev20260728, Also: []string{"resources/listed-can-be-read"},
+			Name: "resource-backend-down", Summary: "cannot reach the store of its resources", NoVerdict: true, Revision: rev20260728, Also: []string{"resources/listed-can-be-read"},
 			handle: reading("", func(c *call) object { return c.fail(codeInternalError, "The store is down") }),
 		},
 		{

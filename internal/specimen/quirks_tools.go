@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	mathrand "math/rand/v2"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -39,15 +38,13 @@ func listsTools(names ...string) func(*Server) {
 	}
 }
 
-// forUnknownTool answers a call of any tool that is not listed.
 func forUnknownTool(serve func(*call) object) quirkHandler {
-	return insteadOfError("tools/call", func(c *call) object {
-		name, named := c.params["name"].(string)
-		if !named || slices.ContainsFunc(c.server.tools, func(t tool) bool { return t.definition["name"] == name }) {
-			return c.fail(codeInvalidParams, "Invalid call")
+	return func(c *call, next func() object) object {
+		if name, named := c.params["name"].(string); named && callToolNamed(c.server, name) == nil {
+			return insteadOfError("tools/call", serve)(c, next)
 		}
-		return serve(c)
-	})
+		return next()
+	}
 }
 
 // renamesLastTool gives the last tool of each listing another name.
@@ -84,11 +81,11 @@ func toolListQuirks() []Quirk {
 			setup: listsTool("odd", `"annotations":{"read_only_hint":true}`),
 		},
 		{
-			Name: "tool-unknown-succeeds", Summary: "reports success for a tool that does not exist", Breaks: "tools/unknown-tool-refused",
+			Name: "tool-unknown-succeeds", Summary: "reports success for a tool that does not exist", Breaks: "tools/unknown-tool-refused", CallsTools: true,
 			handle: forUnknownTool(func(c *call) object { return c.result(object{"content": []object{textBlock("Done.")}}) }),
 		},
 		{
-			Name: "tool-unknown-is-error-result", Summary: "answers an unknown tool with an isError result", Breaks: "tools/unknown-tool-error",
+			Name: "tool-unknown-is-error-result", Summary: "answers an unknown tool with an isError result", Breaks: "tools/unknown-tool-error", CallsTools: true,
 			handle: forUnknownTool(func(c *call) object {
 				return c.result(object{"content": []object{textBlock("No such tool.")}, "isError": true})
 			}),
@@ -126,7 +123,7 @@ func toolListQuirks() []Quirk {
 			Also: []string{"compat/tool-name-characters"}, setup: listsTools("find notes"),
 		},
 		{
-			Name: "tool-unknown-other-code", Summary: "refuses an unknown tool with -32601",
+			Name: "tool-unknown-other-code", Summary: "refuses an unknown tool with -32601", CallsTools: true,
 			handle: forUnknownTool(func(c *call) object { return c.fail(codeMethodNotFound, "No such tool") }),
 		},
 		{Name: "tool-hints-extended", Summary: "has annotations of its own", setup: listsTool("odd", `"annotations":{"title":"Odd","costHint":3,"destructiveHint":true}`)},
