@@ -59,4 +59,4 @@ runs:
         MCP_CONFORM_ACTION_ARGS: ${{ inputs.args }}
         MCP_CONFORM_ACTION_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         MCP_CONFORM_ACTION_REF: ${{ github.action_ref }}
-      run: exec bash "$GITHUB_ACTION_PATH/internal/action/run.sh"
+      run: exec bash "$GITHUB_ACTION_PATH/internal/cli/action/run.sh"

@@ -1,3 +1,5 @@
+//go:build full
+
 package conformtest_test
 
 import (

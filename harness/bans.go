@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/harness/internal/client"
+	"github.com/mcp-conform/mcp-conform/harness/internal/judge"
+
 	"github.com/agnivade/levenshtein"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
@@ -37,16 +40,19 @@ var capableClient = &Client{Capabilities: func(revision spec.Revision) Object {
 // A caller with several targets fills in [Calls.MatchedElsewhere] from it.
 func UnmatchedBans(ctx context.Context, target Target, options Options) []string {
 	options.Trace = nil
-	e, done := newEngine(ctx, &Ledger{}, target, options)
+	empty, _ := NewLedger() // which cannot fail
+	e, done := newEngine(ctx, empty, target, options)
 	defer done()
-	unmatched, _ := e.surveyTools(e.newRuns(e.discover()))
+	unmatched, _ := e.surveyTools(e.discover())
 	return unmatched
 }
 
-// checkBans comes before any call. A ban that matches nothing may be a slip, which would let its tool be called.
-func (e *engine) checkBans(runs []*run) {
+// checkBans comes before any call. A ban that matches nothing may be a typo, which would let its tool be called.
+func (e *engine) checkBans(runs []*revisionRun) {
 	unmatched, names := e.surveyTools(runs)
-	mayCall := e.options.Calls.AllowsAny() || slices.ContainsFunc(e.ledger.checks, func(c *Check) bool { return c.NamesTools && e.options.selects(c) })
+	mayCall := e.options.Calls.AllowsAny() || slices.ContainsFunc(e.ledger.ledger.Sources, func(s *judge.Source) bool {
+		return s.NamesTools && spec.Selects(e.options.Only, e.options.Skip, s.Requirements[0].ID)
+	})
 	for _, ban := range unmatched {
 		if len(names) == 0 || slices.Contains(e.options.Calls.MatchedElsewhere, ban) {
 			continue
@@ -59,7 +65,7 @@ func (e *engine) checkBans(runs []*run) {
 		message := text.Printable(fmt.Sprintf("--never-call names %q, which the server does not list, so no tool was called. The nearest: %s. "+
 			"To ban a tool that is not always listed, end its name with *.", ban, text.List(nearest(ban, names), "and")))
 		if mayCall {
-			e.problem(message)
+			e.noVerdict(message)
 		} else {
 			e.notices = append(e.notices, message)
 		}
@@ -67,17 +73,17 @@ func (e *engine) checkBans(runs []*run) {
 }
 
 // surveyTools lists the tools of each revision, if there are bans. It returns the bans that match none, and the names.
-func (e *engine) surveyTools(runs []*run) (unmatched, names []string) {
+func (e *engine) surveyTools(runs []*revisionRun) (unmatched, names []string) {
 	unmatched = slices.Clone(e.options.Calls.Never)
-	for _, client := range []*Client{nil, capableClient} {
+	for _, as := range []*Client{nil, capableClient} {
 		if len(unmatched) == 0 {
 			break
 		}
 		for _, r := range runs {
-			for _, tool := range r.survey(client) {
+			for _, tool := range r.survey(as) {
 				name := tool.Get("name").Text()
-				unmatched = slices.DeleteFunc(unmatched, func(glob string) bool { return globMatches(glob, name) })
-				if len(names) < maxKnownTools {
+				unmatched = slices.DeleteFunc(unmatched, func(glob string) bool { return client.GlobMatches(glob, name) })
+				if len(names) < client.MaxKnownTools {
 					names = append(names, strings.Clone(text.Clip(name, 100)))
 				}
 			}
@@ -87,15 +93,14 @@ func (e *engine) surveyTools(runs []*run) (unmatched, names []string) {
 }
 
 // survey lists the tools on a connection of its own. What goes wrong there is left to the scenarios, which list them again.
-func (r *run) survey(client *Client) (tools []transcript.Value) {
-	if r.greeting.refused || r.greeting.obstacle != nil || !r.server.Declares("tools") {
+func (r *revisionRun) survey(as *Client) (tools []transcript.Value) {
+	if r.found.NotSpoken || r.found.Obstacle != nil || !r.found.Server.Declares("tools") {
 		return nil
 	}
-	a := r.newAttempt(&Check{ID: "discovery"})
-	a.alone = true
-	fault := a.try(func() { tools = a.open(client, Own).ListAfresh("tools/list").Items })
-	if a.close(a.sessions...); fault != nil {
-		panic(fault)
+	t := r.newTry(&source{Source: judge.Source{Name: "discovery"}}, true)
+	_, bug := catch(func() { tools = t.open(as, Own).ListAfresh("tools/list").Items })
+	if closeAll(t.connections); bug != nil {
+		panic(bug)
 	}
 	return tools
 }

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/harness/internal/client"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/internal/foreign"
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 )
 
@@ -41,15 +41,12 @@ type NamedCall struct {
 	Arguments json.RawMessage
 }
 
-// Allows reports whether a tool may be called, given whether the server marks it as read-only.
-func (c Calls) Allows(name string, readOnly bool) bool {
-	allowed := c.Tools == AllTools || (c.Tools == ReadOnlyTools && readOnly) ||
-		slices.ContainsFunc(c.Named, func(named NamedCall) bool { return named.Name == name })
-	return allowed && !c.bans(name)
-}
-
-func (c Calls) bans(name string) bool {
-	return slices.ContainsFunc(c.Never, func(glob string) bool { return globMatches(glob, name) })
+func (c Calls) permissions() client.Permissions {
+	p := client.Permissions{All: c.Tools == AllTools, ReadOnly: c.Tools == ReadOnlyTools, Named: map[string]bool{}, Never: c.Never}
+	for _, call := range c.Named {
+		p.Named[call.Name] = p.Named[call.Name] || len(call.Arguments) == 0
+	}
+	return p
 }
 
 // AllowsAny reports whether any tool may be called.
@@ -67,34 +64,27 @@ func (c Calls) validate() error {
 	return nil
 }
 
-// globMatches differs from path.Match in that a slash is a character like any other, and no glob is malformed.
-func globMatches(glob, name string) bool {
-	plain := strings.NewReplacer("/", "\x00", `\`, "\x01", "[", "\x02").Replace
-	matched, _ := path.Match(plain(glob), plain(name)) // nothing is left that could be malformed
-	return matched
-}
-
-// vetNamedCalls leaves the run without a verdict if a call that the user named could not be made.
+// checkNamedCalls leaves the run without a verdict if a call that the user named could not be made.
 // It comes after the scenarios, since a server may list a tool only for some clients.
-func (r *run) vetNamedCalls() {
-	named := r.engine.options.Calls.Named
-	if len(named) == 0 || r.server.Locked {
+func (r *revisionRun) checkNamedCalls() {
+	named := r.options.Calls.Named
+	if len(named) == 0 || r.found.Server.NeedsAuth {
 		return
 	}
 	tools, known := r.listedTools()
 	for _, call := range named {
 		if tool, listed := tools[call.Name]; known && !listed {
-			r.engine.problem(fmt.Sprintf("--call names the tool %q, which the server does not list at %s.", call.Name, r.server.Revision))
+			r.noVerdict(fmt.Sprintf("--call names the tool %q, which the server does not list at %s.", call.Name, r.found.Server.Revision))
 		} else if _, err := call.Decode(tool.Get("inputSchema")); listed && err != nil {
-			r.engine.problem(text.Printable(fmt.Sprintf("The tool %q was not called: %v.", call.Name, err)))
+			r.noVerdict(text.Printable(fmt.Sprintf("The tool %q was not called: %v.", call.Name, err)))
 		}
 	}
 }
 
 // listedTools returns by name what the scenarios saw listed, to any client, and whether that says what the server has.
-func (r *run) listedTools() (tools map[string]transcript.Value, known bool) {
-	tools, known = map[string]transcript.Value{}, !r.server.Declares("tools")
-	for key, stored := range r.listings.Range {
+func (r *revisionRun) listedTools() (tools map[string]transcript.Value, known bool) {
+	tools, known = map[string]transcript.Value{}, !r.found.Server.Declares("tools")
+	for key, stored := range r.lists.listings.Range {
 		if listing := stored.(*sharedListing).listing; key.(listingKey).method == "tools/list" && listing != nil {
 			known = true
 			for _, tool := range slices.Backward(listing.Items) {
@@ -116,7 +106,7 @@ func (n NamedCall) Decode(inputSchema transcript.Value) (Object, error) {
 	if !isObject {
 		return nil, errors.New("the arguments given with --call are not a JSON object")
 	}
-	if schema, err := foreign.Compile(inputSchema.Data()); err == nil {
+	if schema, err := untrusted.Compile(inputSchema.Data()); err == nil {
 		if broken, _ := schema.Validate(arguments); len(broken) > 0 {
 			return nil, fmt.Errorf("the arguments given with --call break its input schema at /%s: %s", strings.Join(broken[0].Path, "/"), broken[0].Problem)
 		}

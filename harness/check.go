@@ -1,8 +1,8 @@
 // Package harness drives a server through checks and reports how it fared.
 //
-// A [Check] is a requirement together with the code that judges it: a scenario, which scripts a
-// [Conn], or a watcher, which sees the events of every connection. [Run] finds out what a target
-// speaks, runs the checks that apply, and returns the report.
+// A [Check] is a requirement. It is judged by a scenario, which scripts a [Conn], or by a watcher, which sees the
+// events of every connection. Short code goes in the check itself. Code for many requirements is a [Scenario] or a
+// [Watcher] that lists them. [Run] finds out what a target speaks, runs what applies, and returns the report.
 package harness
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
-// Check is a requirement and the code that judges it.
+// Check is a requirement, and optionally the code that judges it.
 type Check struct {
 	// ID is stable, and reads "area/what-holds".
 	ID    string
@@ -24,7 +24,7 @@ type Check struct {
 	// Needs is a capability that the server has to declare, such as "tools" or "resources.subscribe".
 	Needs string
 	// SkipIf returns why the check does not apply to a server, or "".
-	SkipIf func(*Server) string
+	SkipIf func(*transcript.Server) string
 	// CallsTools says that only a call of a listed tool exercises the check.
 	CallsTools bool
 	// NamesTools says that the user wrote the check's tool calls, as in a scenario file, and so consents to them. [Calls.Never] still binds it.
@@ -39,6 +39,8 @@ type Check struct {
 	Also    []spec.Section
 	// Rule is the requirement, Sends the probe, Passes the outcome that satisfies it, and Fix the remedy.
 	Rule, Sends, Passes, Fix string
+	// NotSeen is the message for a run in which nothing exercised the requirement, such as "No tool has an outputSchema."
+	NotSeen string
 	// Unchecked is the reason why nothing judges the requirement. It stays in the ledger.
 	Unchecked string
 
@@ -69,8 +71,8 @@ type Start int
 const (
 	// Shared is a ready connection that other scenarios use before and after. The scenario must leave it as it found it.
 	Shared Start = iota
-	// Spoiling is a ready connection, shared for as long as it answers by scenarios that break a client's rule.
-	Spoiling
+	// SharedDirty is a ready connection, shared for as long as it answers by scenarios that break a client's rule.
+	SharedDirty
 	// Own is a ready connection that ends with the scenario.
 	Own
 	// Unopened is a connection on which nothing has been sent.
@@ -80,7 +82,7 @@ const (
 // Object is a JSON object to send.
 type Object = map[string]any
 
-// Client is what the harness plays. A nil Client declares nothing, and answers only pings.
+// Client describes the client that a scenario acts as. A nil Client declares nothing, and answers only pings.
 // Any other also opens the GET stream of Streamable HTTP, as clients do.
 type Client struct {
 	// Capabilities returns what to declare in a revision.
@@ -89,22 +91,6 @@ type Client struct {
 	// the default answer, and an empty Object leaves the request to [Conn.Respond].
 	Answer func(request *transcript.Event) Object
 }
-
-func (c *Client) capabilities(revision spec.Revision) Object {
-	if c == nil || c.Capabilities == nil {
-		return Object{}
-	}
-	return c.Capabilities(revision)
-}
-
-func (c *Check) levelAt(revision spec.Revision) spec.Level {
-	if level, differs := c.LevelAt[revision]; differs {
-		return level
-	}
-	return c.Level
-}
-
-func (c *Check) hasCode() bool { return c.Run != nil || c.Watch != nil }
 
 // RevisionSpoken is judged by [Run] itself, for each revision that the user names.
 var RevisionSpoken = &Check{

@@ -1,209 +1,179 @@
 package harness
 
 import (
-	"net/http"
+	"fmt"
 	"slices"
-	"time"
 
-	"github.com/mcp-conform/mcp-conform/harness/internal/link"
+	"github.com/mcp-conform/mcp-conform/harness/internal/client"
+	"github.com/mcp-conform/mcp-conform/harness/internal/transport"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 // Conn is a scenario's connection. It adds the handshake, _meta and headers that the revision and
-// transport call for, and options leave out or spoil any of them. Use it from the scenario's goroutine only.
+// transport call for, and options leave out or change any of them. Use it from the scenario's goroutine only.
 type Conn struct {
 	Judge
 	view
-	attempt *attempt
+	try  *try
+	conn *connection // another one, once the session was renewed
 }
 
-// view is what scenarios and watchers can ask about their connection.
-type view struct {
-	server  *Server
-	session *session
+func (t *try) conn(conn *connection) *Conn {
+	c := &Conn{Judge: Judge{sink: t.give}, try: t, conn: conn}
+	c.view = view{conn.Server, func() *transcript.Handshake { return c.conn.Conversation().Handshake }}
+	if len(t.scenario.Requirements) > 0 {
+		c.id = t.scenario.Requirements[0].ID
+	}
+	return c
 }
-
-// Server returns what discovery found out.
-func (v view) Server() *Server { return v.server }
-
-// Revision returns the revision being judged.
-func (v view) Revision() spec.Revision { return v.server.Revision }
-
-// Transport returns the transport in use.
-func (v view) Transport() spec.Transport { return v.server.Transport }
 
 // Options returns the run's options, with their defaults filled in.
-func (v view) Options() Options { return v.session.engine.options }
+func (c *Conn) Options() Options { return c.try.run.options }
 
-// Declares reports whether the server declared a capability, such as "tools.listChanged", on this connection.
-func (v view) Declares(capability string) bool {
-	if agreed := v.session.agreed.Load(); agreed != nil {
-		return declares(agreed.server, capability)
-	}
-	return v.server.Declares(capability)
+// Wants reports whether a requirement applies to the server, and the user wants its result.
+func (c *Conn) Wants(check *Check) bool {
+	r := c.try.run.ledger.ledger.Requirement(check.ID)
+	return r != nil && c.try.run.plan.Wants(r)
 }
 
-// ClientCapabilities returns what the client had declared when an event happened: in its
-// initialize request or, in a stateless revision, in the request that the event belongs to.
-func (v view) ClientCapabilities(event *transcript.Event) transcript.Value {
-	if agreed := v.session.agreed.Load(); agreed != nil {
-		return agreed.client
-	}
-	if event.Request == nil {
-		return transcript.Value{}
-	}
-	return event.Request.Message.Params().Get("_meta", MetaCapabilities)
+// NoVerdict says that the server is too broken for a pass to mean anything, though it breaks no rule. The sentence says how to go on.
+// It has no effect unless the scenario's requirements are selected.
+func (c *Conn) NoVerdict(format string, args ...any) {
+	c.try.noVerdict = text.Printable(fmt.Sprintf(format, args...))
 }
 
 // Call sends a request and waits for its reply.
-func (c *Conn) Call(method string, params Object, options ...Option) *Reply {
+func (c *Conn) Call(method string, params Object, options ...Option) *transcript.Reply {
 	return c.Send(method, params, options...).Await()
 }
 
 // Send sends a request without waiting.
 func (c *Conn) Send(method string, params Object, options ...Option) *Pending {
-	return c.send(c.session.request(method, params, options...))
+	return c.send(with(c.conn.Request(method, params), options))[0]
+}
+
+// Probe sends a request that has no side effects, and waits for its reply. That shows the server to be alive, and
+// most often that it has dealt with everything before.
+func (c *Conn) Probe(options ...Option) *transcript.Reply { return c.SendProbe(options...).Await() }
+
+// SendProbe is [Conn.Probe] without the wait.
+func (c *Conn) SendProbe(options ...Option) *Pending {
+	return c.Send(c.server.ProbeMethod, nil, options...)
 }
 
 // Notify sends a notification. Over HTTP it waits for the status.
-func (c *Conn) Notify(method string, params Object, options ...Option) *Reply {
-	return c.send(c.session.notification(method, params, options...)).Await()
+func (c *Conn) Notify(method string, params Object, options ...Option) *transcript.Reply {
+	return c.send(with(client.Notification(method, params), options))[0].Await()
 }
 
 // Respond answers a request from the server with a "result" or "error" member.
-func (c *Conn) Respond(request *transcript.Event, members Object, options ...Option) *Reply {
-	return c.send(c.session.response(request, members, options...)).Await()
+func (c *Conn) Respond(request *transcript.Event, members Object, options ...Option) *transcript.Reply {
+	return c.send(with(client.Response(request, members), options))[0].Await()
 }
+
+// Initialize sends a correct initialize request, as changed by the options. In a stateless revision
+// it is that of a client of the newest handshake revision.
+func (c *Conn) Initialize(options ...Option) *transcript.Reply {
+	return c.send(with(c.conn.Initialize(), options))[0].Await()
+}
+
+// Initialized sends the notification that completes the handshake.
+func (c *Conn) Initialized(options ...Option) *transcript.Reply {
+	return c.send(with(client.Initialized(), options))[0].Await()
+}
+
+// Ready takes an [Unopened] connection through the handshake, if the revision has one. It stops the scenario if that fails.
+func (c *Conn) Ready() { c.try.abortOn(c.conn.Handshake()) }
 
 // HTTP sends a request without a body, such as GET or DELETE. Await returns as soon as a stream opens.
 func (c *Conn) HTTP(method string, options ...Option) *Pending {
 	if c.Transport() == spec.Stdio {
 		panic("Conn.HTTP was called on stdio; the check needs Transports")
 	}
-	return c.send(c.session.bare(method, options...))
+	return c.send(with(&client.Message{Request: transport.Request{Method: method}}, options))[0]
 }
 
 // Frame returns the request that [Conn.Send] would send, with a fresh id, for [Conn.Write].
 func (c *Conn) Frame(method string, params Object, options ...Option) []byte {
-	return c.session.request(method, params, options...).frame()
+	return with(c.conn.Request(method, params), options).Encode()
 }
 
 // Write sends bytes as one line or one POST. It returns a Pending for each message of a batch, and else just one.
 func (c *Conn) Write(raw []byte, options ...Option) []*Pending {
-	all, finish := c.WriteBehind(nil, raw, len(raw), options...)
-	finish()
-	return all
+	return c.send(with(client.Raw(raw), options))
 }
 
-// WriteBehind is [Conn.Write] with control over stdio's writes: the lines ahead and the first split bytes
-// of raw go out in one write, and the rest when finish is called. The Pendings of the lines ahead come first.
+// WriteTogether sends frames in one write on stdio, but for the last holdBack bytes, which follow when finish is called.
 // Over HTTP each is a POST of its own, sent at once.
-func (c *Conn) WriteBehind(ahead [][]byte, raw []byte, split int, options ...Option) (all []*Pending, finish func()) {
-	var frames []*outgoing
-	for _, frame := range append(slices.Clip(ahead), raw) {
-		o := (&outgoing{raw: frame, httpMethod: http.MethodPost}).with(options)
-		o.changed = true
-		c.admit(o)
-		frames = append(frames, o)
+func (c *Conn) WriteTogether(frames [][]byte, holdBack int) (sent []*Pending, finish func()) {
+	messages := make([]*client.Message, len(frames))
+	for i, frame := range frames {
+		messages[i] = client.Raw(frame)
 	}
-	var lines []byte
-	for _, o := range frames {
-		sent, err := c.session.sendFrame(o)
-		all = append(all, c.adopt(err, sent...)...)
-		lines = append(append(lines, o.raw...), '\n')
-	}
-	process := c.session.process
-	if process == nil {
-		return all, func() {}
-	}
-	if split >= len(raw) {
-		process.Write(lines)
-		return all, func() {}
-	}
-	return all, process.WriteSplit(lines, len(lines)-1-len(raw)+split)
+	messages[len(messages)-1].HoldBack = holdBack
+	sent = c.send(messages...)
+	return sent, sent[len(sent)-1].pending.Finish
 }
 
-// Fence sends a harmless request and waits for its reply. That shows the server to be alive, and
-// most often that it has dealt with everything before.
-func (c *Conn) Fence(options ...Option) *Reply { return c.Call(c.server.Harmless, nil, options...) }
-
-func (c *Conn) send(o *outgoing) *Pending {
-	c.admit(o)
-	p, err := c.session.send(o)
-	return c.adopt(err, p)[0]
-}
-
-func (c *Conn) adopt(err error, all ...*Pending) []*Pending {
-	if err != nil {
-		c.attempt.stop(halt{cause: reports.Blocked, reason: "Not sent: " + err.Error() + ".", err: err})
+func (c *Conn) send(messages ...*client.Message) (all []*Pending) {
+	t := c.try
+	if !t.owner.Consent.IsSettled() {
+		for _, m := range messages {
+			_ = c.MayWrite(m.Encode()) // this lists the tools if a call needs that, and Send gives the refusal
+		}
 	}
-	for _, p := range all {
-		p.conn = c
+	sent, incident := c.conn.Send(messages...)
+	t.abortOn(incident)
+	for _, p := range sent {
+		all = append(all, &Pending{Request: p.Request, conn: c, pending: p})
 	}
 	// Only what is unanswered has to be hung up on, and an answer may be large.
-	c.attempt.sent = append(slices.DeleteFunc(c.attempt.sent, func(p *Pending) bool { return p.reply != nil && p.reply.Answer != nil }), all...)
+	t.sent = append(slices.DeleteFunc(t.sent, func(p *Pending) bool { return p.reply != nil && p.reply.Answer != nil }), all...)
 	return all
 }
 
-// Events returns the events of this connection since the scenario began, or the latest of them in a flood.
-func (c *Conn) Events() (events []*transcript.Event) {
-	c.session.locked(func() { events = slices.Clone(c.session.window.events) })
-	return events
+// MayCall says why the user's consent does not cover a call of the name, listed or not, or returns nil.
+// Sending such a call stops the scenario, so a check asks first where it has more to do. MayCall may list the tools.
+func (c *Conn) MayCall(name string) error { return c.try.owner.Consent.CheckCall(name, c.listTools) }
+
+// MayWrite is [Conn.MayCall] for each call in a frame.
+func (c *Conn) MayWrite(frame []byte) error {
+	_, err := c.try.owner.Consent.CheckFrame(frame, c.listTools)
+	return err
 }
 
-// Await returns the first of [Conn.Events] that matches, waiting for one up to the run's timeout. It returns nil if none came.
-// match sees each event once, and must not use the connection.
-func (c *Conn) Await(match func(*transcript.Event) bool) *transcript.Event {
-	return c.AwaitWithin(c.Options().Timeout, match)
+func (c *Conn) listTools() {
+	switch {
+	case !c.Revision().IsStateless() && c.handshake() == nil:
+	case c.Declares("tools"):
+		c.TryList("tools/list")
+	default:
+		c.ListAfresh("tools/list", Breaking("it uses a capability that was not declared"))
+	}
 }
 
-// AwaitWithin is [Conn.Await] with its own timeout.
-func (c *Conn) AwaitWithin(patience time.Duration, match func(*transcript.Event) bool) (found *transcript.Event) {
-	s, seen := c.session, 0
-	var overflow error
-	missed := false
-	c.attempt.waitUntil(s, s.deadlineIn(patience), func() bool {
-		missed = missed || (seen < s.window.dropped && s.window.seen() > windowEvents)
-		for seen = max(seen, s.window.dropped); seen-s.window.dropped < len(s.window.events); seen++ {
-			if event := s.window.events[seen-s.window.dropped]; match(event) {
-				found = event
-				return true
-			}
-		}
-		overflow = s.overflow
-		return s.ended != nil || overflow != nil
-	})
-	if overflow != nil {
-		c.attempt.stop(overLimit(overflow))
+// Another opens a further connection as the same client: an [Unopened] one, or else a ready one.
+// On stdio it first closes the scenario's others, since some servers cannot run twice at once.
+// So it does on HTTP+SSE while connections come one at a time, as they do where tools are called, unless the check is only for URLs.
+func (c *Conn) Another(start Start) *Conn { return c.AnotherAs(c.conn.client, start) }
+
+// AnotherAs is [Conn.Another] for a different client.
+func (c *Conn) AnotherAs(as *Client, start Start) *Conn {
+	t := c.try
+	fitsStdio := t.scenario.Transports == nil || slices.Contains(t.scenario.Transports, spec.Stdio)
+	if c.Transport() == spec.Stdio || (c.Transport() == spec.SSE && fitsStdio && (t.run.pool.IsSerial() || t.scenario.CallsTools)) {
+		closeAll(t.connections)
 	}
-	c.attempt.shaky = c.attempt.shaky || found == nil
-	if missed && found == nil {
-		c.attempt.stop(overLimit(link.LimitError{What: "more messages than a scenario can look back on"}))
-	}
-	return found
+	return t.open(as, start)
 }
 
 // SessionID returns the id of the Streamable HTTP session, or "".
-func (c *Conn) SessionID() (id string) {
-	c.session.locked(func() { id = c.session.web.sessionID })
-	return id
-}
+func (c *Conn) SessionID() string { return c.conn.SessionID() }
 
 // CloseInput closes the server's stdin, which asks it to exit. It does nothing over HTTP.
-func (c *Conn) CloseInput() {
-	if c.session.process != nil {
-		c.session.locked(func() { c.session.unfit = true })
-		c.session.process.EndInput()
-	}
-}
+func (c *Conn) CloseInput() { c.conn.CloseInput() }
 
 // Close ends the connection. Closing is otherwise done when the scenario ends.
-func (c *Conn) Close() { c.attempt.close(c.session) }
-
-// Observe is [Conn.AwaitWithin] for something that need not come: if it does not, the scenario is not tried again.
-func (c *Conn) Observe(patience time.Duration, match func(*transcript.Event) bool) *transcript.Event {
-	defer func(shaky bool) { c.attempt.shaky = shaky }(c.attempt.shaky)
-	return c.AwaitWithin(patience, match)
-}
+func (c *Conn) Close() { c.conn.Close() }

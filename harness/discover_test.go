@@ -25,7 +25,7 @@ var _ = Describe("discovery", func() {
 	DescribeTable("judges the newest revision of each era",
 		func(transport spec.Transport, quirk string, judged ...spec.Revision) {
 			options := harness.Options{Timeout: 2 * time.Second, StartupTimeout: 3 * time.Second}
-			report := testkit.Judge([]*harness.Check{alive}, testkit.Specimen(transport, quirk), options)
+			report := testkit.Judge([]harness.Part{alive}, testkit.Specimen(transport, quirk), options)
 			Expect(revisionsJudged(report)).To(Equal(judged))
 			Expect(report.Verdict).To(Equal(reports.VerdictPass), testkit.Text(report))
 			Expect(report.Runs[0].Transport).To(Equal(transport))
@@ -45,7 +45,7 @@ var _ = Describe("discovery", func() {
 	)
 
 	It("judges only the revisions that the server speaks, when asked for all", func() {
-		report := testkit.Judge([]*harness.Check{alive}, testkit.Specimen(spec.HTTP, "refuse-newer-version"), harness.Options{AllRevisions: true})
+		report := testkit.Judge([]harness.Part{alive}, testkit.Specimen(spec.HTTP, "refuse-newer-version"), harness.Options{AllRevisions: true})
 		Expect(revisionsJudged(report)).To(Equal([]spec.Revision{spec.V20241105, spec.V20250326}))
 	})
 

@@ -24,12 +24,12 @@ func must(id string, run func(*harness.Conn)) *harness.Check {
 	return &harness.Check{ID: id, Level: spec.Must, Run: run}
 }
 
-var alive = must("test/alive", func(c *harness.Conn) { c.Expect(c.Fence()).To(harness.BeAResult()) })
+var alive = must("test/alive", func(c *harness.Conn) { c.Expect(c.Probe()).To(harness.BeAResult()) })
 
 // judgeHandshake runs checks on a specimen that has one era, so that the report has one run.
 func judgeHandshake(options harness.Options, checks ...*harness.Check) *reports.Report {
 	GinkgoHelper()
-	return testkit.Judge(checks, testkit.Specimen(spec.HTTP, "handshake-only"), options)
+	return testkit.Judge(harness.Parts(checks...), testkit.Specimen(spec.HTTP, "handshake-only"), options)
 }
 
 func statuses(report *reports.Report) map[string]reports.Status {

@@ -19,7 +19,7 @@ var _ = Describe("a run leaves no goroutine", func() {
 		DescribeTable("on "+string(transport),
 			func(scenarios int, verdict reports.Verdict) {
 				target := testkit.Specimen(transport)
-				ledger, err := harness.NewLedger(suites.All()...)
+				ledger, err := suites.Ledger()
 				Expect(err).NotTo(HaveOccurred())
 				ctx, interrupt := context.WithCancel(context.Background())
 				defer interrupt()

@@ -5,138 +5,75 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcp-conform/mcp-conform/harness/internal/judge"
+	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
-// Ledger is a suite of checks, with the checks that they judge, in a fixed order.
+// Ledger is a suite: its requirements and the code that judges them, in a fixed order.
 type Ledger struct {
-	checks   []*Check
-	byID     map[string]*Check
-	judgedBy map[*Check][]*Check
+	ledger  *judge.Ledger
+	checks  map[string]*Check
+	sources map[*judge.Source]*source
 }
 
-// NewLedger gathers checks. It fails if two share an id, or one has no id or level.
-func NewLedger(checks ...*Check) (*Ledger, error) {
-	l := &Ledger{byID: map[string]*Check{}, judgedBy: map[*Check][]*Check{}}
-	for _, listed := range checks {
-		for _, check := range append([]*Check{listed}, listed.Judges...) {
-			if check != listed {
-				l.judgedBy[check] = append(l.judgedBy[check], listed)
-			}
-			switch known := l.byID[check.ID]; {
-			case known == check:
+// NewLedger gathers parts. It fails if two requirements share an id, one has no id or level, or a [Ref] names none.
+func NewLedger(parts ...Part) (*Ledger, error) {
+	l := &Ledger{checks: map[string]*Check{}, sources: map[*judge.Source]*source{}}
+	var requirements []*judge.Requirement
+	byID, linked := map[string]*judge.Requirement{}, map[Part]bool{}
+	for _, part := range parts {
+		for _, check := range part.requirements() {
+			switch known := l.checks[check.ID]; {
+			case known == check, check.Unchecked == reference:
 				continue
 			case known != nil:
 				return nil, fmt.Errorf("two checks have the id %q", check.ID)
 			case check.ID == "" || !slices.Contains(spec.Levels(), check.Level):
 				return nil, fmt.Errorf("the check %q needs an id and a level", check.ID)
 			}
-			l.byID[check.ID] = check
-			l.checks = append(l.checks, check)
+			l.checks[check.ID], byID[check.ID] = check, check.requirement()
+			// One that is only listed in Judges may have code too.
+			requirements, parts = append(requirements, byID[check.ID]), append(slices.Clip(parts), check)
 		}
 	}
-	// Areas stand in the order of their first check.
-	rank := map[string]int{}
-	for i, check := range slices.Backward(l.checks) {
-		rank[spec.Area(check.ID)] = i
+	var sources []*judge.Source
+	for _, part := range parts {
+		code := part.code()
+		if code == nil || linked[part] {
+			continue
+		}
+		for _, check := range part.requirements() {
+			r := byID[check.ID]
+			if r == nil {
+				return nil, fmt.Errorf("%s judges %q, which is no requirement", code.Name, check.ID)
+			}
+			code.Requirements, r.NotSeen = append(code.Requirements, r), cmp.Or(r.NotSeen, code.notSeen)
+		}
+		linked[part], l.sources[&code.Source], sources = true, code, append(sources, &code.Source)
 	}
-	slices.SortStableFunc(l.checks, func(a, b *Check) int { return rank[spec.Area(a.ID)] - rank[spec.Area(b.ID)] })
+	l.ledger = judge.NewLedger(requirements, sources)
 	return l, nil
 }
 
 // IDs lists the ids of all requirements, in any revision.
-func (l *Ledger) IDs() []string {
-	ids := make([]string, len(l.checks))
-	for i, check := range l.checks {
-		ids[i] = check.ID
-	}
-	return ids
-}
+func (l *Ledger) IDs() []string { return l.ledger.IDs() }
 
 // Requirements lists what binds a server in a revision.
-func (l *Ledger) Requirements(revision spec.Revision) []spec.Requirement {
-	var requirements []spec.Requirement
-	for _, check := range l.checks {
-		if l.inRevision(check, revision) {
-			requirements = append(requirements, l.requirement(check, revision))
+func (l *Ledger) Requirements(revision spec.Revision) (requirements []spec.Requirement) {
+	for _, r := range l.ledger.Requirements {
+		if r.ExistsIn(revision) {
+			requirements = append(requirements, r.Describe(revision))
 		}
 	}
 	return requirements
 }
 
-func (l *Ledger) requirement(check *Check, revision spec.Revision) spec.Requirement {
-	r := spec.Requirement{
-		ID: check.ID, Level: check.levelAt(revision), Needs: check.Needs, Sections: []spec.Section{},
-		Rule: check.Rule, Sends: check.Sends, Passes: check.Passes, Fix: check.Fix,
-		Checked: check.Unchecked == "", Reason: check.Unchecked,
-		Revisions:  slices.DeleteFunc(spec.Revisions(), func(r spec.Revision) bool { return !l.inRevision(check, r) }),
-		Transports: slices.DeleteFunc(spec.Transports(), func(t spec.Transport) bool { return !l.binds(check, revision, t) }),
+// Scope describes a run with these options. [Run] puts it in its report.
+func (l *Ledger) Scope(options Options) reports.Scope {
+	scope := reports.Scope{IDs: l.IDs(), Only: options.Only, Skip: options.Skip, SomeRevisions: len(options.Revisions) > 0 && !options.AllRevisions}
+	if slices.ContainsFunc(l.ledger.Sources, func(s *judge.Source) bool { return s.IsScenario && options.Skip.Match(s.Requirements[0].ID) }) {
+		scope.PartlySeen = slices.DeleteFunc(l.IDs(), func(id string) bool { return !l.ledger.Requirement(id).IsWatched() })
 	}
-	for _, cited := range append([]spec.Section{check.Section}, check.Also...) {
-		if section, exists := cited.In(revision); exists && section != "" && !slices.Contains(r.Sections, section) {
-			r.Sections = append(r.Sections, section)
-		}
-	}
-	if len(r.Sections) > 0 {
-		r.Spec = r.Sections[0].URL(revision)
-	}
-	for _, source := range l.sources(check) {
-		if r.Sends = cmp.Or(r.Sends, source.Sends); !check.hasCode() {
-			r.Needs = cmp.Or(r.Needs, source.Needs)
-		}
-		if source.Watch != nil {
-			r.Sends = cmp.Or(r.Sends, "Nothing of its own: it watches the traffic of every scenario.")
-		}
-	}
-	return r
-}
-
-// sources lists the checks whose code judges check.
-func (l *Ledger) sources(check *Check) []*Check {
-	if check.hasCode() {
-		return append([]*Check{check}, l.judgedBy[check]...)
-	}
-	return l.judgedBy[check]
-}
-
-func (l *Ledger) inRevision(check *Check, revision spec.Revision) bool {
-	return slices.ContainsFunc(spec.Transports(), func(t spec.Transport) bool { return l.binds(check, revision, t) })
-}
-
-// binds reports whether the check is part of a revision on a transport, whatever the server.
-func (l *Ledger) binds(check *Check, revision spec.Revision, transport spec.Transport) bool {
-	allows := func(c *Check) bool {
-		return (c.Revisions == nil || slices.Contains(c.Revisions, revision)) &&
-			(c.Transports == nil || slices.Contains(c.Transports, transport))
-	}
-	sources := l.sources(check)
-	return allows(check) && (len(sources) == 0 || slices.ContainsFunc(sources, allows)) &&
-		(transport != spec.SSE || !revision.IsStateless())
-}
-
-// skipReason says why the check does not apply to a server, or returns "".
-func (l *Ledger) skipReason(check *Check, server *Server) string {
-	switch {
-	case !l.binds(check, server.Revision, server.Transport):
-		return fmt.Sprintf("It does not apply to the %s transport.", server.Transport)
-	case server.Locked, server.ungreeted:
-		return "" // what it declares is not known
-	case check.Needs != "" && !declares(server.Capabilities, check.Needs):
-		return fmt.Sprintf("The server does not declare %s.", check.Needs)
-	}
-	if check.SkipIf != nil {
-		if reason := check.SkipIf(server); reason != "" {
-			return reason
-		}
-	}
-	var inherited string
-	for _, source := range l.sources(check) {
-		if source == check {
-			return ""
-		}
-		if inherited = l.skipReason(source, server); inherited == "" {
-			break
-		}
-	}
-	return inherited
+	return scope
 }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcp-conform/mcp-conform/harness/internal/link"
+	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -47,7 +47,9 @@ type Options struct {
 
 	// Sample is how many of the listed resources, templates and prompts to try. Below zero means none.
 	Sample int
-	Calls  Calls
+	// SampleAlso names items to try on top of those. Run adds the items that the baseline names, or its entries would count as fixed whenever the sample moves.
+	SampleAlso []string
+	Calls      Calls
 
 	MaxMessageSize int // in bytes
 	MaxPages       int // of one list
@@ -64,7 +66,7 @@ const (
 	DefaultStartupTimeout = 30 * time.Second
 	DefaultDeadline       = 10 * time.Minute
 	DefaultSample         = 5
-	DefaultMaxMessageSize = link.BaseSize
+	DefaultMaxMessageSize = limits.DefaultMessageSize
 	DefaultMaxPages       = 10_000
 )
 
@@ -73,6 +75,7 @@ func (o Options) withDefaults() Options {
 	o.StartupTimeout = cmp.Or(o.StartupTimeout, DefaultStartupTimeout)
 	o.Deadline = cmp.Or(o.Deadline, DefaultDeadline)
 	o.Sample = max(cmp.Or(o.Sample, DefaultSample), 0)
+	o.SampleAlso = slices.Concat(o.SampleAlso, o.Gate.Baseline.Items())
 	o.MaxMessageSize = cmp.Or(o.MaxMessageSize, DefaultMaxMessageSize)
 	o.MaxPages = cmp.Or(o.MaxPages, DefaultMaxPages)
 	return o
@@ -96,10 +99,6 @@ func (o Options) validate(ledger *Ledger) error {
 		}
 	}
 	return o.Calls.validate()
-}
-
-func (o Options) selects(check *Check) bool {
-	return (len(o.Only) == 0 || o.Only.Match(check.ID)) && !o.Skip.Match(check.ID)
 }
 
 func (t Target) validate() error {

@@ -1,10 +1,9 @@
 package harness
 
 import (
-	"fmt"
-	"slices"
 	"sync"
 
+	"github.com/mcp-conform/mcp-conform/harness/internal/judge"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
@@ -14,66 +13,50 @@ const maxReviewed = 1000
 
 // callLog holds what a scenario's calls brought, for the checks that review them.
 type callLog struct {
-	mu         sync.Mutex
-	events     []*transcript.Event
-	hasResults bool
+	mu                 sync.Mutex
+	events             []*transcript.Event
+	hasResults, closed bool
 }
 
-func (a *attempt) reviewers() []*Check {
-	if a.run == nil || a.scenario == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(a.run.reviewing), func(c *Check) bool { return slices.Contains(a.scenario.Judges, c) })
-}
-
-func (a *attempt) logCall(event *transcript.Event) {
+func (t *try) logCall(event *transcript.Event) {
 	_, announces := event.Notification("notifications/tools/list_changed")
 	result, isResult := event.ResultOf("tools/call")
 	if !isResult {
 		result, isResult = event.ResultOf("tasks/result")
 	}
 	isResult = isResult && !result.Get("isError").IsTrue() && !event.Excused
-	if (!isResult && !announces) || len(a.reviewers()) == 0 {
+	if (!isResult && !announces) || len(t.run.plan.Reviewers(&t.scenario.Source)) == 0 {
 		return
 	}
-	a.calls.mu.Lock()
-	defer a.calls.mu.Unlock()
-	if len(a.calls.events) < maxReviewed {
-		a.calls.events, a.calls.hasResults = append(a.calls.events, event), a.calls.hasResults || isResult
+	t.calls.mu.Lock()
+	defer t.calls.mu.Unlock()
+	if !t.calls.closed && len(t.calls.events) < maxReviewed {
+		t.calls.events, t.calls.hasResults = append(t.calls.events, event), t.calls.hasResults || isResult
 	}
 }
 
 // reviewCalls runs after the scenario, so that it does not change the conversation. What stops it is not held against the scenario.
-func (a *attempt) reviewCalls() {
-	a.calls.mu.Lock()
-	events, hasResults := a.calls.events, a.calls.hasResults
-	a.calls.events, a.calls.hasResults = nil, false
-	a.calls.mu.Unlock()
+func (t *try) reviewCalls() {
+	t.calls.mu.Lock()
+	events, hasResults := t.calls.events, t.calls.hasResults
+	t.calls.events, t.calls.closed = nil, true
+	t.calls.mu.Unlock()
 	if !hasResults {
 		return
 	}
-	defer func(halted *halt) { a.halted = halted }(a.halted)
-	for _, check := range a.reviewers() {
-		a.halted = nil
-		fault := a.try(func() {
-			c := a.conn(a.sessions[len(a.sessions)-1])
-			if !c.session.isReady() {
+	for _, r := range t.run.plan.Reviewers(&t.scenario.Source) {
+		incident, bug := catch(func() {
+			c := t.conn(t.connections[len(t.connections)-1])
+			if !c.conn.IsReady() {
 				c = c.Another(Own)
 			}
-			c.check = check
-			check.ReviewCalls(c, events)
+			c.id = r.ID
+			t.run.ledger.checks[r.ID].ReviewCalls(c, events)
 		})
-		if fault != nil {
-			a.tally.add(check, verdict{status: reports.Error, message: fmt.Sprint("The check broke: ", fault)})
-		} else if a.halted != nil {
-			a.tally.add(check, verdict{status: reports.Untested, cause: a.halted.cause, message: a.halted.reason})
+		if bug != nil {
+			t.tally.Add(r, judge.Broken(bug))
+		} else if incident != nil {
+			t.tally.Add(r, judge.Verdict{Status: reports.Untested, Cause: incident.Cause, Message: incident.Reason})
 		}
 	}
-}
-
-func (s *session) isReady() (ready bool) {
-	s.locked(func() {
-		ready = !s.unfit && !s.excused && s.ended == nil && (s.initialized || s.revision.IsStateless())
-	})
-	return ready
 }

@@ -1,183 +1,171 @@
 package harness
 
 import (
-	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
 	"slices"
 	"sync"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcp-conform/mcp-conform/harness/internal/client"
+	"github.com/mcp-conform/mcp-conform/harness/internal/discovery"
+	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
+	"github.com/mcp-conform/mcp-conform/harness/internal/runner"
+	"github.com/mcp-conform/mcp-conform/harness/internal/transport"
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
+	"github.com/mcp-conform/mcp-conform/internal/secret"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/spec"
 )
 
-// run judges a server by one revision.
-type run struct {
-	engine    *engine
-	ledger    *Ledger
-	greeting  *greeting
-	server    *Server
-	tools     toolIndex
-	skipped   map[*Check]string // why a check does not apply
-	watching  []*Check
-	reviewing []*Check
-	listings  sync.Map
-	longLists sync.Map // the limit that a list passed, by method
-	// unreadLists holds what came in place of a declared list, by method.
-	unreadLists sync.Map
-	pool        findingPool
-	tally       tally
+const problemBytes = 16 << 10
+
+// Run judges a target by the ledger's checks. It returns an error only for a wrong target or options:
+// whatever the server does is in the report. Cancelling ctx cuts the run short, and still gives a report.
+func Run(ctx context.Context, ledger *Ledger, target Target, options Options) (*reports.Report, error) {
+	if err := errors.Join(target.validate(), options.validate(ledger)); err != nil {
+		return nil, err
+	}
+	e, done := newEngine(ctx, ledger, target, options)
+	defer done()
+	report := &reports.Report{
+		FormatVersion: reports.FormatVersion, ToolVersion: buildinfo.Version(),
+		Target: e.secrets.Describe(target.URL, target.Command), StartedAt: time.Now(), Scope: ledger.Scope(options),
+	}
+	runs := e.discover()
+	e.checkBans(runs)
+	report.Runs = e.judge(runs)
+	if incident := client.CutShort(e.ctx); incident != nil {
+		e.noVerdict(incident.Reason)
+	}
+	if err := e.trace.Flush(); err != nil {
+		e.noVerdict("The trace could not be written: " + err.Error() + ".")
+	}
+	report.Problems, report.Notices, report.DurationMS = e.problems, e.notices, time.Since(report.StartedAt).Milliseconds()
+	report.StartedAt = report.StartedAt.UTC().Truncate(time.Second)
+	redact(report, e.secrets)
+	options.Gate.Apply(report)
+	return report, nil
 }
 
-func (e *engine) newRuns(plan []*greeting) []*run {
-	runs := make([]*run, len(plan))
-	for i, g := range plan {
-		runs[i] = &run{engine: e, ledger: e.ledger, greeting: g, server: g.server, skipped: map[*Check]string{}}
+// engine is what all revisions of one [Run] share.
+type engine struct {
+	ctx     context.Context
+	options Options
+	ledger  *Ledger
+	dialer  *client.Dialer
+	trace   *transcript.Trace
+	secrets *secret.Set
+
+	// These are settled before the first scenario.
+	pool        *runner.Pool
+	mistypedBan string
+	notices     []string
+
+	mu       sync.Mutex
+	problems []string
+	spoken   []spec.Revision
+	suspects []string // the requirements whose scenarios had a connection to a URL break
+}
+
+func newEngine(ctx context.Context, ledger *Ledger, target Target, options Options) (e *engine, done func()) {
+	options = options.withDefaults()
+	ctx, cancel := withDeadline(ctx, options.Deadline)
+	e = &engine{ctx: ctx, options: options, ledger: ledger, secrets: secret.FromContext(ctx)}
+	e.dialer = &client.Dialer{StartupTimeout: options.StartupTimeout, NoVerdict: e.noVerdict, Target: &transport.Target{
+		Command: transport.Command{Args: target.Command, Env: target.Env, Dir: target.Dir},
+		Header:  target.Header, TLS: target.TLS, Authorization: target.Authorization,
+		Meter: limits.NewMeter(options.MaxMessageSize), Secrets: e.secrets, Timeout: options.Timeout,
+	}}
+	if target.URL != "" {
+		e.dialer.URL, _ = url.Parse(target.URL) // the target is valid
+	}
+	e.trace = transcript.NewTrace(options.Trace, e.dialer.Meter.Trace, e.secrets)
+	e.noteSecrets(target)
+	return e, func() {
+		e.dialer.Close()
+		cancel()
+	}
+}
+
+// withDeadline returns a context that ends with parent or at the deadline, with a cause that says which.
+func withDeadline(parent context.Context, deadline time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	interrupt := func() { cancel(text.Sentence("The run was interrupted.")) }
+	if parent.Err() != nil {
+		interrupt()
+	}
+	stop := context.AfterFunc(parent, interrupt)
+	ctx, expire := context.WithTimeoutCause(ctx, deadline, text.Sentence(fmt.Sprintf("The run reached its deadline of %s; raise it with --deadline.", deadline)))
+	return ctx, func() {
+		stop()
+		expire()
+		cancel(nil)
+	}
+}
+
+// discover returns a run for each revision to judge, oldest first.
+func (e *engine) discover() (runs []*revisionRun) {
+	found := discovery.Discover(e.ctx, e.dialer, discovery.Options{
+		Revisions: e.options.Revisions, AllRevisions: e.options.AllRevisions,
+		Observer: func() func(*client.Conn, *transcript.Event) {
+			r := &recorder{engine: e}
+			return func(c *client.Conn, event *transcript.Event) { r.record(c.Number, "discovery", event) }
+		},
+	})
+	for _, revision := range found.Spoken {
+		addOnce(&e.mu, &e.spoken, revision)
+	}
+	e.pool = runner.NewPool(e.options.Jobs, found.RoundTrip)
+	for _, result := range found.Results {
+		runs = append(runs, e.newRevisionRun(result))
 	}
 	return runs
 }
 
-func (r *run) judge() reports.Run {
-	e, g := r.engine, r.greeting
-	r.pool.room = max(e.options.MaxMessageSize, DefaultMaxMessageSize) / 5 * 3
-	for _, check := range e.ledger.checks {
-		r.skipped[check] = e.ledger.skipReason(check, g.server)
+// judge overlaps the revisions on a distant server, unless tool calls could change what another sees.
+func (e *engine) judge(runs []*revisionRun) []reports.Run {
+	judged := make([]reports.Run, len(runs))
+	var group errgroup.Group
+	if !e.pool.OverlapsRevisions() || e.options.Calls.AllowsAny() {
+		group.SetLimit(1)
 	}
-	if !slices.Contains(e.options.Revisions, g.server.Revision) {
-		r.skipped[RevisionSpoken] = "--revision does not name this revision."
-	} else if !g.server.Locked {
-		r.tally.add(RevisionSpoken, verdict{status: reports.Pass})
+	for i, r := range runs {
+		group.Go(func() error {
+			judged[i] = r.judge()
+			return nil
+		})
 	}
-	r.watching = slices.DeleteFunc(slices.Clone(e.ledger.checks), func(c *Check) bool { return c.Watch == nil || !r.wants(c) || g.server.Locked })
-	r.reviewing = slices.DeleteFunc(slices.Clone(e.ledger.checks), func(c *Check) bool { return c.ReviewCalls == nil || !r.judges(c) })
-	r.replay(g)
+	_ = group.Wait() // none returns an error
+	for i := range judged {
+		judged[i].Server.Revisions = slices.Sorted(slices.Values(e.spoken))
+	}
+	return judged
+}
 
-	s := &schedule{run: r, dead: g.obstacle, attempts: map[*Check]*attempt{}}
-	for _, check := range e.ledger.checks {
-		if check.Run != nil && r.plays(check) {
-			s.scenarios = append(s.scenarios, check)
-		}
-	}
-	s.playAll()
-	r.vetNamedCalls()
-	for _, scenario := range s.scenarios {
-		a := s.attempts[scenario]
-		if r.tally.merge(&a.tally); a.problem != "" && r.wants(scenario) {
-			e.problem(a.problem)
-		}
-	}
-	r.noteLostTraffic(s)
-	r.noteUnreadLists()
-	return reports.Run{
-		Revision: g.server.Revision, Transport: g.server.Transport, Server: g.identity(), Connections: s.launched,
-		Results: r.results(), Seen: r.pool.names.list(&r.tally.seen),
+// noVerdict notes why the run can have none.
+func (e *engine) noVerdict(reason string) {
+	addOnce(&e.mu, &e.problems, text.Clip(reason, problemBytes))
+}
+
+func addOnce[T comparable](mu *sync.Mutex, list *[]T, item T) {
+	mu.Lock()
+	defer mu.Unlock()
+	if !slices.Contains(*list, item) {
+		*list = append(*list, item)
 	}
 }
 
-// judges reports whether the check applies, and the user wants its result.
-func (r *run) judges(check *Check) bool {
-	return r.skipped[check] == "" && r.engine.options.selects(check)
-}
-
-// wants reports whether the check's code is needed for a result.
-func (r *run) wants(check *Check) bool {
-	return r.skipped[check] == "" && (r.judges(check) || slices.ContainsFunc(check.Judges, r.judges))
-}
-
-// plays reports whether a scenario runs: for its own results, or to give the watchers traffic.
-func (r *run) plays(scenario *Check) bool {
-	options := r.engine.options
-	switch {
-	case scenario.CallsTools && !options.Calls.AllowsAny(), r.server.Locked && !scenario.Anonymous:
-		return false
-	case r.wants(scenario):
-		return true
+// grace gives more time to a server that may have a lock to release.
+func (e *engine) grace() transport.Grace {
+	if e.pool.IsSerial() {
+		return transport.Grace{AfterInput: 250 * time.Millisecond, AfterSignal: time.Second}
 	}
-	return (len(r.watching) > 0 || (len(r.reviewing) > 0 && scenario.NamesTools)) && r.skipped[scenario] == "" && !options.Skip.Match(scenario.ID)
-}
-
-func (r *run) newAttempt(scenario *Check) *attempt {
-	return &attempt{engine: r.engine, run: r, server: r.server, scenario: scenario, tally: tally{pool: &r.pool}, listed: map[string]bool{}}
-}
-
-// replay shows the watchers the connection of discovery, which came before it was known what to watch for.
-func (r *run) replay(g *greeting) {
-	a := r.newAttempt(nil)
-	s := &session{engine: r.engine, attempt: a}
-	s.watchers = r.newWatchers(s)
-	for _, event := range g.events {
-		s.watch(event)
-	}
-	r.tally.merge(&a.tally)
-}
-
-func (r *run) results() []reports.Result {
-	// The first failure in the reply to a method is what blocks the scenarios that needed that reply.
-	blockers := map[string]string{}
-	for _, check := range slices.Backward(r.ledger.checks) {
-		for _, f := range r.tally.scoreOf(check).subjects {
-			if f.status == reports.Fail && f.method != "" && r.judges(check) {
-				blockers[f.method] = check.ID
-			}
-		}
-	}
-	results := []reports.Result{}
-	for _, check := range r.ledger.checks {
-		if check.Unchecked != "" || !r.engine.options.selects(check) || !r.ledger.inRevision(check, r.server.Revision) {
-			continue
-		}
-		s, f := r.tally.scoreOf(check), r.outcome(check)
-		if f.status == reports.Skip {
-			s = &score{}
-		}
-		result := r.ledger.result(check, r.server, s, f)
-		if passed := r.pool.names.list(&s.passed); len(passed) > 0 {
-			result.Passed = passed
-		}
-		if f.status == reports.Untested {
-			result.BlockedBy = cmp.Or(f.blockedBy, blockers[f.method])
-		}
-		results = append(results, result)
-	}
-	return results
-}
-
-func (r *run) outcome(check *Check) *finding {
-	if reason := r.skipped[check]; reason != "" {
-		return &finding{verdict: verdict{status: reports.Skip, message: reason}}
-	}
-	if f := r.tally.scoreOf(check).outcome(); f != nil {
-		return f
-	}
-	v := verdict{status: reports.Untested, cause: reports.NotSeen, message: "Nothing that it binds came by."}
-	sources := r.ledger.sources(check)
-	callsTools := check.CallsTools || (len(sources) > 0 && !slices.ContainsFunc(sources, func(c *Check) bool { return !c.CallsTools }))
-	switch {
-	case r.server.Locked:
-		v.cause, v.message = reports.Unauthorized, "The server wants credentials."
-	case callsTools && !r.engine.options.Calls.AllowsAny():
-		v.cause, v.message = reports.NotAllowed, "It takes a tool call: allow some with --call-tools read-only or --call NAME."
-	case r.engine.ctx.Err() != nil:
-		v.cause, v.message = reports.CutShort, "The run was cut short."
-	}
-	return &finding{verdict: v}
-}
-
-func (l *Ledger) result(check *Check, server *Server, s *score, f *finding) reports.Result {
-	requirement := l.requirement(check, server.Revision)
-	result := reports.Result{
-		ID: check.ID, Level: requirement.Level, Spec: requirement.Spec, Rule: check.Rule,
-		Status: f.status, Message: f.message, Cause: f.cause, Evidence: append([]reports.Evidence{}, f.evidence...),
-		Examined: s.examined, Failures: s.failures,
-	}
-	if f.status == reports.Fail {
-		result.Fix = cmp.Or(f.fix, check.Fix)
-	}
-	if slices.ContainsFunc(s.subjects, func(f *finding) bool { return f.subject != "" }) {
-		for i, about := range s.subjects {
-			subject := reports.Subject{Name: about.subject, Status: about.status, Message: about.message}
-			if i < subjectsWithEvidence {
-				subject.Evidence = about.evidence
-			}
-			result.Subjects = append(result.Subjects, subject)
-		}
-	}
-	return result
+	return transport.Grace{AfterInput: 150 * time.Millisecond, AfterSignal: 100 * time.Millisecond}
 }

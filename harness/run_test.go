@@ -64,7 +64,7 @@ var _ = Describe("a run", func() {
 
 	It("counts repeats under one result, and marks the offending value", func() {
 		report := judgeHandshake(harness.Options{}, must("test/repeats", func(c *harness.Conn) {
-			name := c.Server().Greeting.Result().Get("serverInfo", "name")
+			name := c.Server().FirstReply.Result().Get("serverInfo", "name")
 			for _, subject := range []string{"a", "b", "a"} {
 				c.About(subject).Fail(name, "%s is wrong.", name.Path())
 			}
@@ -93,7 +93,7 @@ var _ = Describe("a run", func() {
 		var tries atomic.Int32
 		report := judgeHandshake(harness.Options{}, must("test/flaky", func(c *harness.Conn) {
 			if tries.Add(1) == 1 {
-				never := c.AwaitWithin(time.Millisecond, func(*transcript.Event) bool { return false })
+				never := c.Await(nil, harness.UpTo(time.Millisecond))
 				c.Fail(never, "Nothing came.")
 			} else {
 				c.Pass()
@@ -163,7 +163,7 @@ var _ = Describe("a run", func() {
 		var trace bytes.Buffer
 		chatty := must("test/chatty", func(c *harness.Conn) {
 			for range 200 {
-				c.Expect(c.Fence()).To(harness.BeAResult())
+				c.Expect(c.Probe()).To(harness.BeAResult())
 			}
 		})
 		report := judgeHandshake(harness.Options{Trace: &trace, MaxMessageSize: 4000}, chatty)

@@ -1,10 +1,10 @@
 package harness
 
 import (
-	"fmt"
+	"time"
 
+	"github.com/mcp-conform/mcp-conform/harness/internal/judge"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -12,68 +12,64 @@ import (
 type Watch struct {
 	Judge
 	view
+	timeout time.Duration
 }
 
-type watcher struct {
-	check *Check
-	see   func(*transcript.Event)
-}
+// Timeout is how long the client waits for an answer.
+func (w *Watch) Timeout() time.Duration { return w.timeout }
 
-// watchScope files a watcher's verdicts with the scenario that has the session.
-type watchScope struct {
-	session *session
-	run     *run
-}
-
-func (w watchScope) deliver(check *Check, v verdict) {
-	event, judged := w.session.current, w.run.server.Revision
-	if event == nil || (event.Excused && !check.JudgesExcused) {
-		return
-	}
-	if event.Revision == judged || w.run.answersFor(check, event.Revision) {
-		w.session.attempt.tally.add(check, v)
+// EachEvent makes a watcher that keeps no state.
+func EachEvent(see func(*Watch, *transcript.Event)) func(*Watch) func(*transcript.Event) {
+	return func(w *Watch) func(*transcript.Event) {
+		return func(e *transcript.Event) { see(w, e) }
 	}
 }
 
-// answersFor reports whether a verdict counts that a version probe met in another revision, where the rule may be weaker or absent.
-// None does where the user chose the revisions.
-func (r *run) answersFor(check *Check, other spec.Revision) bool {
-	options := r.engine.options
-	chosen := (options.AllRevisions || len(options.Revisions) > 0) && !r.server.ungreeted
-	return !chosen && r.ledger.inRevision(check, other) && check.levelAt(other).AtLeast(check.levelAt(r.server.Revision))
-}
-
-func (r *run) newWatchers(s *session) []watcher {
-	watchers := make([]watcher, len(r.watching))
-	for i, check := range r.watching {
-		watchers[i] = watcher{check, check.Watch(&Watch{Judge{check: check, scope: watchScope{s, r}}, view{r.server, s}})}
-	}
-	return watchers
-}
-
-// watch shows an event to each watcher. The lock is held.
-func (s *session) watch(event *transcript.Event) {
-	if event.Kind == transcript.Received && s.engine.ctx.Err() != nil {
-		s.unwatched = true // judging what is still in the pipe could hold up the end
-	}
-	if s.unwatched {
-		return
-	}
-	if s.attempt.run != nil {
-		s.attempt.tally.see(event)
-	}
-	s.current = event
-	for _, w := range s.watchers {
-		s.show(w, event)
-	}
-	s.current = nil
-}
-
-func (s *session) show(w watcher, event *transcript.Event) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			s.attempt.tally.add(w.check, verdict{status: reports.Error, at: event, message: fmt.Sprint("The check broke: ", fault)})
+// EachMessage is [EachEvent] for the server's messages alone.
+func EachMessage(see func(*Watch, *transcript.Event)) func(*Watch) func(*transcript.Event) {
+	return EachEvent(func(w *Watch, e *transcript.Event) {
+		if e.Kind == transcript.Received {
+			see(w, e)
 		}
-	}()
-	w.see(event)
+	})
+}
+
+// watchFunc adapts a watcher to the judge. It returns nil for nil.
+func watchFunc(watch func(*Watch) func(*transcript.Event), first *Check) func(*judge.Watchers) func(*transcript.Event) {
+	if watch == nil {
+		return nil
+	}
+	return func(w *judge.Watchers) func(*transcript.Event) {
+		return watch(&Watch{Judge{id: first.ID, sink: w.Give}, view{w.Plan.Server, func() *transcript.Handshake { return w.Handshake }}, w.Plan.Timeout})
+	}
+}
+
+// view is what scenarios and watchers can ask about their connection.
+type view struct {
+	server    *transcript.Server
+	handshake func() *transcript.Handshake
+}
+
+// Server returns what discovery found out.
+func (v view) Server() *transcript.Server { return v.server }
+
+// Revision returns the revision being judged.
+func (v view) Revision() spec.Revision { return v.server.Revision }
+
+// Transport returns the transport in use.
+func (v view) Transport() spec.Transport { return v.server.Transport }
+
+// Declares reports whether the server declared a capability, such as "tools.listChanged", on this connection.
+func (v view) Declares(capability string) bool { return v.server.DeclaresIn(v.handshake(), capability) }
+
+// ClientCapabilities returns what the client had declared when an event happened: in its
+// initialize request or, in a stateless revision, in the request that the event belongs to.
+func (v view) ClientCapabilities(event *transcript.Event) transcript.Value {
+	if handshake := v.handshake(); handshake != nil {
+		return handshake.Client
+	}
+	if event.Request == nil {
+		return transcript.Value{}
+	}
+	return event.Request.Message.Params().Get("_meta", spec.MetaCapabilities)
 }

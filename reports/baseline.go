@@ -3,12 +3,10 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/mcp-conform/mcp-conform/internal/methods"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -19,18 +17,19 @@ type Baseline struct {
 	excuses []excuse
 }
 
-// Subjects yields the id and the subject of each entry that names one. A nil baseline has none.
-func (b *Baseline) Subjects() iter.Seq2[string, string] {
-	return func(yield func(id, subject string) bool) {
-		if b == nil {
-			return
-		}
-		for _, e := range b.excuses {
-			if e.subject != "" && !yield(e.id, e.subject) {
-				return
-			}
+// Items lists the tools, prompts and resources that the entries name, with or without a method. A nil baseline has none.
+func (b *Baseline) Items() (items []string) {
+	if b == nil {
+		return nil
+	}
+	for _, e := range b.excuses {
+		if method, item, _ := strings.Cut(e.subject, " "); spec.MethodNamed(method).ItemParam != "" {
+			items = append(items, item)
+		} else if e.subject != "" {
+			items = append(items, e.subject)
 		}
 	}
+	return items
 }
 
 // excuse is an entry of a baseline, for one of the revisions that it names. Empty limits match anything.
@@ -97,7 +96,8 @@ func (s *standing) objection(complete bool) string {
 }
 
 // excuse marks the known failures of a report, and returns the standing of each excuse. A nil baseline has none.
-func (b *Baseline) excuse(report *Report, scope Scope) []*standing {
+func (b *Baseline) excuse(report *Report) []*standing {
+	scope := report.Scope
 	var standings []*standing
 	byID := map[string][]*standing{}
 	if b != nil {
@@ -106,7 +106,7 @@ func (b *Baseline) excuse(report *Report, scope Scope) []*standing {
 		for i := range b.excuses {
 			e := &b.excuses[i]
 			s := &standing{excuse: e, expired: e.Expires != "" && e.Expires < today}
-			s.unknown = scope.IDs != nil && !slices.Contains(scope.IDs, e.id) && !scope.leftOut(e.id)
+			s.unknown = scope.IDs != nil && !slices.Contains(scope.IDs, e.id) && spec.Selects(scope.Only, scope.Skip, e.id)
 			// An entry without a limit also stands for what other jobs judge.
 			s.untested = (e.transport == "" && isShared) || (e.server == "" && scope.SomeServers) || (e.revision == "" && isNarrowed)
 			standings, byID[e.id] = append(standings, s), append(byID[e.id], s)
@@ -163,7 +163,7 @@ func excuseResult(run *Run, result *Result, standings []*standing, scope Scope) 
 	listUnread := false // which may hide any subject
 	for _, subject := range result.Subjects {
 		if subject.Status == Untested {
-			untested[subject.Name], listUnread = true, listUnread || methods.IsFeatureList(subject.Name)
+			untested[subject.Name], listUnread = true, listUnread || spec.MethodNamed(subject.Name).IsFeatureList()
 		}
 	}
 
@@ -184,7 +184,7 @@ func excuseResult(run *Run, result *Result, standings []*standing, scope Scope) 
 			}
 		case result.Status == Skip:
 		case result.Status == Untested, result.Status == Error, untested[cmp.Or(run.masked[s.subject], s.subject)], listUnread, !s.hasSubject && len(untested) > 0,
-			scope.leftOut(s.id), !run.Examined(result, s.subject):
+			slices.Contains(scope.PartlySeen, s.id), !run.Examined(result, s.subject):
 			s.untested = true
 		default:
 			s.passing = true

@@ -45,7 +45,7 @@ func (g Gate) UpdateBaseline(report *Report) (*BaselineUpdate, error) {
 		timeless.excuses[i].Expires = ""
 	}
 	defer g.Apply(report)
-	standings := Gate{Level: g.Level, Also: g.Also, Baseline: &timeless, Scope: g.Scope}.mark(report)
+	standings := Gate{Level: g.Level, Also: g.Also, Baseline: &timeless}.mark(report)
 	if len(report.Problems)+len(g.doubts(report)) > 0 {
 		return nil, errors.New("the server could not be judged in full, so the run does not show what fails")
 	}
@@ -110,7 +110,7 @@ func prune(key, list *yaml.Node, standings []*standing) (pruned []string) {
 		if all[s.entry]++; !s.obsolete() {
 			needed[s.entry] = append(needed[s.entry], s.revision)
 		} else {
-			pruned = append(pruned, s.excuse.String())
+			pruned = append(pruned, s.String())
 		}
 	}
 	var kept []*yaml.Node

@@ -198,10 +198,17 @@ func (d *digest) Explanation() string {
 		return "The gate was not met."
 	case d.Verdict != VerdictPass:
 		return "The server could not be judged in full."
-	case d.Total[excused] > 0:
-		return "Nothing that gates failed, apart from known failures."
 	}
-	return "Nothing that gates failed."
+	gating := "MUST requirement"
+	for _, result := range d.Results() {
+		if result.Gates && result.Level != spec.Must {
+			gating = "gating requirement"
+		}
+	}
+	if d.Total[excused] > 0 {
+		return "No " + gating + " failed, apart from known failures."
+	}
+	return "No " + gating + " failed."
 }
 
 // Duration is how long the run took.

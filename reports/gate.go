@@ -20,21 +20,23 @@ type Gate struct {
 	Require spec.Selectors
 	// Baseline excuses known failures, and fails the run where it is out of date.
 	Baseline *Baseline
-	// Scope is filled in by harness.Run. To gate a report again, take it from the ledger's Scope.
-	Scope Scope
 }
 
-// Scope tells a gate what a report cannot: why something is missing from it.
+// Scope says why something may be missing from a report.
 type Scope struct {
 	// IDs are all requirements that exist. If it is nil, no id counts as unknown.
-	IDs []string
-	// LeftOut, if set, reports whether the run's selectors may have kept it from meeting a failure of a requirement.
-	LeftOut func(id string) bool
+	IDs        []string
+	Only, Skip spec.Selectors
+	// PartlySeen are the watched requirements, if Skip left out a scenario whose traffic might have failed them.
+	PartlySeen []string
 	// SomeRevisions and SomeServers are set where the user named those to judge.
 	SomeRevisions, SomeServers bool
 }
 
-func (s Scope) leftOut(id string) bool { return s.LeftOut != nil && s.LeftOut(id) }
+// Gates reports whether a failure of the requirement fails the run.
+func (g Gate) Gates(id string, level spec.Level) bool {
+	return level.AtLeast(cmp.Or(g.Level, spec.Must)) || g.Also.Match(id)
+}
 
 // Apply marks the results that gate and those that are known, and sets the verdict.
 // A failure wins over a missing verdict. It may be applied again, such as to reports that were joined.
@@ -67,9 +69,9 @@ func (g Gate) Apply(report *Report) {
 
 func (g Gate) mark(report *Report) []*standing {
 	for _, result := range report.Results() {
-		result.Gates = result.Level.AtLeast(cmp.Or(g.Level, spec.Must)) || g.Also.Match(result.ID)
+		result.Gates = g.Gates(result.ID, result.Level)
 	}
-	return g.Baseline.excuse(report, g.Scope)
+	return g.Baseline.excuse(report)
 }
 
 // byServer groups the runs of a report. A report without runs has one server, without any.

@@ -50,6 +50,7 @@ func gateReport(runs string) *reports.Report {
 		}
 		report.Runs = append(report.Runs, run)
 	}
+	report.Scope = reports.Scope{IDs: []string{"t/a", "t/b", "t/c", "t/left-out", "lifecycle/revision-spoken"}, PartlySeen: []string{"t/left-out"}}
 	return report
 }
 
@@ -57,10 +58,7 @@ func gateWith(baseline string) reports.Gate {
 	GinkgoHelper()
 	parsed, err := reports.ParseBaseline("known.yaml", []byte(baseline))
 	Expect(err).NotTo(HaveOccurred())
-	return reports.Gate{Baseline: parsed, Scope: reports.Scope{
-		IDs:     []string{"t/a", "t/b", "t/c", "t/left-out", "lifecycle/revision-spoken"},
-		LeftOut: func(id string) bool { return id == "t/left-out" },
-	}}
+	return reports.Gate{Baseline: parsed}
 }
 
 func expectVerdict(gate reports.Gate, report *reports.Report, verdict reports.Verdict, reason string) {

@@ -18,8 +18,8 @@ import (
 	markup "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
 
-	"github.com/mcp-conform/mcp-conform/internal/diff"
-	"github.com/mcp-conform/mcp-conform/internal/matrix"
+	"github.com/mcp-conform/mcp-conform/internal/cli/diff"
+	"github.com/mcp-conform/mcp-conform/internal/cli/matrix"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )

@@ -119,7 +119,7 @@ func expectSameShape(schema *jsonschema.Schema, t reflect.Type, path string, val
 	case t.Kind() == reflect.Struct && t != reflect.TypeFor[time.Time]():
 		fields, required := map[string]reflect.Type{}, []string{}
 		for field := range t.Fields() {
-			if !field.IsExported() {
+			if !field.IsExported() || field.Tag.Get("json") == "-" {
 				continue
 			}
 			name, option, _ := strings.Cut(field.Tag.Get("json"), ",")

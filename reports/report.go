@@ -27,6 +27,8 @@ type Report struct {
 	// Notices are about the user's settings, and have no bearing on the verdict.
 	Notices []string `json:"notices,omitempty"`
 	Runs    []Run    `json:"runs"`
+	// Scope is for the gate, and is not stored.
+	Scope Scope `json:"-"`
 }
 
 // Verdict is the answer that a release is gated on.

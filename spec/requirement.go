@@ -27,6 +27,15 @@ func (l Level) AtLeast(other Level) bool {
 	return slices.Index(Levels(), l) <= slices.Index(Levels(), other)
 }
 
+// LevelIn gives one level to several revisions.
+func LevelIn(level Level, revisions []Revision) map[Revision]Level {
+	levels := map[Revision]Level{}
+	for _, revision := range revisions {
+		levels[revision] = level
+	}
+	return levels
+}
+
 // Requirement is one entry of the ledger, as it stands in one revision.
 type Requirement struct {
 	ID         string      `json:"id"`
@@ -71,4 +80,9 @@ func (s Selectors) Unmatched(ids []string) Selectors {
 	return slices.DeleteFunc(slices.Clone(s), func(selector string) bool {
 		return slices.ContainsFunc(ids, Selectors{selector}.Match)
 	})
+}
+
+// Selects reports whether --only and --skip leave a requirement in.
+func Selects(only, skip Selectors, id string) bool {
+	return (len(only) == 0 || only.Match(id)) && !skip.Match(id)
 }

@@ -79,3 +79,6 @@ func parse[T ~string](kind, text string, known []T) (T, error) {
 	}
 	return "", fmt.Errorf("unknown %s %q: use one of %s", kind, text, strings.Join(names, ", "))
 }
+
+// On lists transports.
+func On(transports ...Transport) []Transport { return transports }

@@ -5,21 +5,22 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/suites"
 )
 
 // BenchmarkRun is for profiles. The specimen shares the process, so focus on the harness and the suites.
 func BenchmarkRun(b *testing.B) {
-	ledger, err := harness.NewLedger(suites.All()...)
+	ledger, err := suites.Ledger()
 	if err != nil {
 		b.Fatal(err)
 	}
 	for _, tools := range []int{0, 1000, 10_000} {
 		b.Run(fmt.Sprint(tools, "-more-tools"), func(b *testing.B) {
-			server, err := specimen.New()
+			server, err := faults.New()
 			if err != nil {
 				b.Fatal(err)
 			}

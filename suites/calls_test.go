@@ -103,7 +103,7 @@ var _ = Describe("what the user allows", Label("calls"), func() {
 			return false
 		})
 		check := &harness.Check{ID: "mine/calls", Level: spec.Must, Run: send}
-		Expect(testkit.Result(testkit.Judge([]*harness.Check{check}, target, harness.Options{Calls: calls}), check.ID).Cause).To(Equal(reports.NotAllowed))
+		Expect(testkit.Result(testkit.Judge([]harness.Part{check}, target, harness.Options{Calls: calls}), check.ID).Cause).To(Equal(reports.NotAllowed))
 		Expect(received.Load()).To(BeZero())
 	},
 		Entry("to a ban", harness.Calls{Tools: harness.AllTools, Never: []string{"echo"}}, func(c *harness.Conn) { c.Call("tools/call", harness.Object{"name": "echo"}) }),
@@ -113,7 +113,7 @@ var _ = Describe("what the user allows", Label("calls"), func() {
 
 	It("is refused where a glob would protect nothing", func() {
 		options := harness.Options{Calls: harness.Calls{Tools: harness.AllTools, Never: []string{"[dD]elete*"}}}
-		ledger, err := harness.NewLedger(suites.All()...)
+		ledger, err := suites.Ledger()
 		Expect(err).NotTo(HaveOccurred())
 		_, err = harness.Run(GinkgoT().Context(), ledger, testkit.Specimen(spec.HTTP), options)
 		Expect(err).To(MatchError(ContainSubstring("the only wildcards are")))

@@ -3,7 +3,6 @@ package suites_test
 import (
 	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -28,10 +27,8 @@ func playAgainst(id string, options harness.Options, quirks ...string) (reports.
 		received[message.Method+":"+message.Params.Name]++
 		return false
 	}, quirks...)
-	only := slices.DeleteFunc(suites.All(), func(c *harness.Check) bool {
-		return c.ID != id && !slices.ContainsFunc(c.Judges, func(judged *harness.Check) bool { return judged.ID == id })
-	})
-	result := testkit.Result(testkit.Judge(only, target, options), id)
+	options.Only = spec.Selectors{id}
+	result := testkit.Result(testkit.Judge(suites.All(), target, options), id)
 	mu.Lock()
 	defer mu.Unlock()
 	return result, maps.Clone(received)
@@ -45,7 +42,7 @@ func callingOnly(revision spec.Revision, names ...string) harness.Options {
 	return options
 }
 
-var _ = Describe("the whole client", Label("client"), func() {
+var _ = Describe("a client with every capability", Label("client"), func() {
 	for _, revision := range []spec.Revision{spec.V20251125, spec.V20260728} {
 		It("repeats only the tools that asked for something, and names them, at "+string(revision), func() {
 			result, received := playAgainst("elicitation/answer-validated", callingOnly(revision, "echo", "ask_name"), "form-answer-trusted")
@@ -109,8 +106,7 @@ var _ = Describe("the whole client", Label("client"), func() {
 
 	It("closes its stream before it opens another, for a server that takes only one", func() {
 		const id = "roots/missing-root-survived"
-		checks := slices.DeleteFunc(suites.All(), func(c *harness.Check) bool { return !c.CallsTools })
-		report := testkit.Judge(checks, testkit.Specimen(spec.SSE, "sse-one-stream"), harness.Options{Calls: everyTool, Only: spec.Selectors{id}})
+		report := testkit.Judge(suites.All(), testkit.Specimen(spec.SSE, "sse-one-stream"), harness.Options{Calls: everyTool, Only: spec.Selectors{id}})
 		Expect(testkit.Result(report, id).Status).To(Equal(reports.Pass), testkit.Text(report))
 	})
 

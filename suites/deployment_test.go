@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -68,7 +70,7 @@ var _ = DescribeTable("a launcher that exits at once is not taken for the server
 )
 
 var _ = DescribeTable("a watcher does not pass on discovery alone, where the token expires after it", Label("auth"), func(path string, opens func(*http.Request) bool) {
-	server, err := specimen.New("handshake-only")
+	server, err := faults.New("handshake-only")
 	Expect(err).NotTo(HaveOccurred())
 	handler := server.Handler()
 	var opened atomic.Bool

@@ -6,22 +6,25 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites"
 )
 
-func ledger() *harness.Ledger {
-	GinkgoHelper()
-	l, err := harness.NewLedger(suites.All()...)
-	Expect(err).NotTo(HaveOccurred())
+var ledger = sync.OnceValue(func() *harness.Ledger {
+	l, err := suites.Ledger()
+	if err != nil {
+		panic(err)
+	}
 	return l
-}
+})
 
 func checkedIDs() []string {
 	var ids []string
@@ -94,7 +97,7 @@ var _ = Describe("the ledger", Label("ledger"), func() {
 
 	It("has every requirement that a quirk names, and no two quirks share a name", func() {
 		ids, names := ledger().IDs(), map[string]bool{}
-		for _, quirk := range specimen.Quirks() {
+		for _, quirk := range faults.All() {
 			Expect(names).NotTo(HaveKey(quirk.Name))
 			names[quirk.Name] = true
 			Expect(quirk.Summary).NotTo(BeEmpty(), quirk.Name)

@@ -13,9 +13,9 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/internal/draft"
-	"github.com/mcp-conform/mcp-conform/internal/schemas"
+	"github.com/mcp-conform/mcp-conform/internal/customschema"
 	"github.com/mcp-conform/mcp-conform/internal/testkit"
+	"github.com/mcp-conform/mcp-conform/schemas/protocol"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites"
 )
@@ -82,8 +82,8 @@ var _ = Describe("what we send, unless it is marked as breaking a rule,", Label(
 	}
 
 	It("fits our schemas", func() {
-		expectValid(schemas.ErrNoSchema, func(s sentMessage) (any, int, error) {
-			violations, err := schemas.Validate(s.revision, schemas.Client, s.message.Data(), s.request.Data())
+		expectValid(protocol.ErrNoSchema, func(s sentMessage) (any, int, error) {
+			violations, err := protocol.Validate(s.revision, protocol.Client, s.message.Data(), s.request.Data())
 			return violations, len(violations), err
 		})
 	})
@@ -92,14 +92,14 @@ var _ = Describe("what we send, unless it is marked as breaking a rule,", Label(
 		if os.Getenv("MCP_SPEC_DIR") == "" {
 			Skip("set MCP_SPEC_DIR to a checkout of the specification's repository, to try the official schemas")
 		}
-		files := map[spec.Revision]*draft.File{}
+		files := map[spec.Revision]*customschema.File{}
 		for _, revision := range spec.Revisions() {
 			raw, err := os.ReadFile(filepath.Join(os.Getenv("MCP_SPEC_DIR"), "schema", string(revision), "schema.json"))
 			Expect(err).NotTo(HaveOccurred())
-			files[revision], err = draft.Read(raw)
+			files[revision], err = customschema.Read(raw)
 			Expect(err).NotTo(HaveOccurred())
 		}
-		expectValid(draft.ErrUndefined, func(s sentMessage) (any, int, error) {
+		expectValid(customschema.ErrUndefined, func(s sentMessage) (any, int, error) {
 			violations, err := files[s.revision].Validate(s.message, s.request)
 			return violations, len(violations), err
 		})

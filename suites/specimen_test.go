@@ -2,13 +2,13 @@ package suites_test
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
-	"time"
+
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -23,21 +23,12 @@ import (
 
 var everyTool = harness.Calls{Tools: harness.AllTools}
 
-// judgeQuirk runs the whole suite where the quirk shows.
+// judgeQuirk runs the whole suite, or the part that only selects, where the quirk shows.
 func judgeQuirk(quirk specimen.Quirk, only ...string) *reports.Report {
 	GinkgoHelper()
-	options := harness.Options{Revisions: spec.Only(cmp.Or(spec.Revision(quirk.Revision), spec.V20251125)), Only: only}
-	if quirk.CallsTools {
-		options.Calls = everyTool
-	}
-	if quirk.Hangs {
-		options.Timeout, options.StartupTimeout = time.Second, 3*time.Second
-	}
-	target := testkit.Specimen(cmp.Or(spec.Transport(quirk.Transport), spec.HTTP), quirk.Name)
-	if quirk.NeedsToken {
-		target.Header = http.Header{"Authorization": {"Bearer " + specimen.Token}}
-	}
-	return testkit.Judge(suites.All(), target, options)
+	report, err := testkit.JudgeQuirk(GinkgoT().Context(), ledger(), quirk, only...)
+	Expect(err).NotTo(HaveOccurred())
+	return report
 }
 
 // posted is what the tests look at in a request.
@@ -51,7 +42,7 @@ type posted struct {
 // reports whether it has answered.
 func intercepted(intercept func(http.ResponseWriter, *http.Request, posted) bool, quirks ...string) harness.Target {
 	GinkgoHelper()
-	server, err := specimen.New(quirks...)
+	server, err := faults.New(quirks...)
 	Expect(err).NotTo(HaveOccurred())
 	handler := server.Handler()
 	return harness.Target{URL: testkit.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -62,14 +53,6 @@ func intercepted(intercept func(http.ResponseWriter, *http.Request, posted) bool
 			handler.ServeHTTP(w, r)
 		}
 	})) + "/mcp"}
-}
-
-// labels adds "hangs" for a quirk that waits out timeouts, so that a quick run can leave it out.
-func labels(quirk specimen.Quirk, names ...string) Labels {
-	if quirk.Hangs {
-		names = append(names, "hangs")
-	}
-	return Label(names...)
 }
 
 func without(ids, allowed []string) []string {
@@ -98,64 +81,10 @@ var _ = DescribeTable("a default run on stdio takes at most 20 launches, for a s
 	Entry("is lax in the usual ways", "handshake-only", "serve-before-initialize", "lax-initialize", "ignore-garbage", "initialize-again"),
 )
 
-var _ = Describe("a fault", func() {
-	for _, fault := range specimen.Quirks() {
-		if fault.Breaks == "" {
-			continue
-		}
-		It(fmt.Sprintf("%s fails %s and no other must", fault.Name, fault.Breaks), labels(fault, "fault", spec.Area(fault.Breaks)), func() {
-			report := judgeQuirk(fault)
-			result := testkit.Result(report, fault.Breaks)
-			Expect(result.Status).To(Equal(reports.Fail), "%s\n%s", result.Message, testkit.Text(report))
-			Expect(result.Message).To(HaveSuffix("."))
-			Expect(result.Evidence).NotTo(BeEmpty())
-			Expect(without(testkit.IDs(report, reports.Fail, spec.Must), append(fault.Also, fault.Breaks))).To(BeEmpty(), testkit.Text(report))
-			Expect(testkit.IDs(report, reports.Error, spec.Advice)).To(BeEmpty(), testkit.Text(report))
-		})
+var _ = It("has a fault for every checked requirement", Label("ledger"), func() {
+	unproven := checkedIDs()
+	for _, quirk := range faults.All() {
+		unproven = without(unproven, []string{quirk.Breaks})
 	}
-})
-
-var _ = Describe("a legal oddity", func() {
-	for _, oddity := range specimen.Quirks() {
-		if oddity.Breaks != "" {
-			continue
-		}
-		It(oddity.Name+" passes", labels(oddity, "oddity"), func() {
-			report := judgeQuirk(oddity)
-			Expect(testkit.IDs(report, reports.Fail, spec.Must)).To(BeEmpty(), testkit.Text(report))
-			Expect(without(testkit.IDs(report, reports.Fail, spec.Advice), oddity.Also)).To(BeEmpty(), testkit.Text(report))
-			Expect(testkit.IDs(report, reports.Error, spec.Advice)).To(BeEmpty(), testkit.Text(report))
-			if oddity.NoVerdict {
-				Expect(report.Verdict).To(Equal(reports.VerdictError), testkit.Text(report))
-			} else {
-				Expect(report.Verdict).To(Equal(reports.VerdictPass), testkit.Text(report))
-			}
-		})
-	}
-})
-
-var _ = Describe("every checked requirement", Label("complete"), func() {
-	It("has a fault that fails it", func() {
-		unproven := checkedIDs()
-		for _, quirk := range specimen.Quirks() {
-			unproven = without(unproven, []string{quirk.Breaks})
-		}
-		Expect(unproven).To(BeEmpty())
-	})
-
-	It("passes on the correct specimen, or on a legal oddity that shows what it binds", func() {
-		unproven := checkedIDs()
-		note := func(report *reports.Report) {
-			unproven = without(unproven, testkit.IDs(report, reports.Pass, spec.Advice))
-		}
-		for _, transport := range spec.Transports() {
-			note(testkit.Judge(suites.All(), testkit.Specimen(transport), harness.Options{Revisions: spec.Revisions(), Calls: everyTool}))
-		}
-		for _, quirk := range specimen.Quirks() {
-			if quirk.Breaks == "" && !quirk.Hangs && len(unproven) > 0 {
-				note(judgeQuirk(quirk, unproven...))
-			}
-		}
-		Expect(unproven).To(BeEmpty())
-	})
+	Expect(unproven).To(BeEmpty())
 })

@@ -21,4 +21,7 @@ func TestSuites(t *testing.T) {
 	RunSpecs(t, "suites", config)
 }
 
-var _ = AfterSuite(testkit.RemoveBuilds)
+func TestMain(m *testing.M) {
+	defer testkit.RemoveBuilds()
+	m.Run()
+}

@@ -1,13 +1,35 @@
-// Package suites holds what is checked: the requirements of the specification, a file for each topic.
+// Package suites holds what is checked: the requirements of the specification, a package for each area.
 package suites
 
 import (
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/suites/auth"
+	"github.com/mcp-conform/mcp-conform/suites/clientfeatures"
+	"github.com/mcp-conform/mcp-conform/suites/http"
+	"github.com/mcp-conform/mcp-conform/suites/jsonrpc"
+	"github.com/mcp-conform/mcp-conform/suites/lifecycle"
+	"github.com/mcp-conform/mcp-conform/suites/prompts"
+	"github.com/mcp-conform/mcp-conform/suites/resources"
+	"github.com/mcp-conform/mcp-conform/suites/schema"
+	"github.com/mcp-conform/mcp-conform/suites/stateless"
+	"github.com/mcp-conform/mcp-conform/suites/stdio"
+	"github.com/mcp-conform/mcp-conform/suites/subscriptions"
+	"github.com/mcp-conform/mcp-conform/suites/tasks"
+	"github.com/mcp-conform/mcp-conform/suites/tools"
+	"github.com/mcp-conform/mcp-conform/suites/utilities"
 )
 
-// All returns every check of the suite. The checks are shared, and must not be changed.
-func All() []*harness.Check {
-	return slices.Concat(coreChecks, schemaChecks, transportChecks, featureChecks, callChecks, clientChecks)
+// All returns every part of the suite. They are shared, and must not be changed. Reports list the areas in this order.
+func All() []harness.Part {
+	return slices.Concat(
+		lifecycle.Parts(), stateless.Parts(), jsonrpc.Parts(), stdio.Parts(), schema.Parts(), http.Parts(), subscriptions.Parts(),
+		auth.Parts(), tools.Parts(), resources.Parts(), prompts.Parts(), utilities.Parts(), clientfeatures.Parts(), tasks.Parts(),
+	)
+}
+
+// Ledger returns the suite's ledger, with further checks.
+func Ledger(more ...*harness.Check) (*harness.Ledger, error) {
+	return harness.NewLedger(append(All(), harness.Parts(more...)...)...)
 }

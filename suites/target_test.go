@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+
 	"github.com/mattn/go-shellwords"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -37,7 +39,7 @@ var _ = Describe("the target", func() {
 		switch {
 		case *targetFlag == "":
 			var server *specimen.Server
-			server, err = specimen.New()
+			server, err = faults.New()
 			suite.Handler, suite.Path = server.Handler(), "/mcp"
 		case regexp.MustCompile(`^https?://`).MatchString(*targetFlag):
 			suite.Target.URL = *targetFlag

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -23,7 +25,7 @@ import (
 
 func specimenHandler(quirks ...string) http.Handler {
 	GinkgoHelper()
-	server, err := specimen.New(quirks...)
+	server, err := faults.New(quirks...)
 	Expect(err).NotTo(HaveOccurred())
 	return server.Handler()
 }

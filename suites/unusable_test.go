@@ -133,9 +133,10 @@ func onStdio(quirk string) func() harness.Target {
 var _ = It("calls no tool where their list has the wrong shape", Label("calls"), func() {
 	var calls atomic.Int64
 	target := intercepted(func(w http.ResponseWriter, _ *http.Request, request posted) bool {
-		if request.Method == "tools/call" {
+		switch request.Method {
+		case "tools/call":
 			calls.Add(1)
-		} else if request.Method == "tools/list" {
+		case "tools/list":
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"tools":{"wipe":{}}}}`, request.ID)
 		}

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/mcp-conform/mcp-conform/internal/cli/outfile"
 	"github.com/mcp-conform/mcp-conform/internal/display"
-	"github.com/mcp-conform/mcp-conform/internal/outfile"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 

@@ -7,11 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+
+	"github.com/mcp-conform/mcp-conform/internal/app"
+
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/config"
+	"github.com/mcp-conform/mcp-conform/internal/cli/config"
 	"github.com/mcp-conform/mcp-conform/internal/display"
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -59,7 +63,7 @@ func demoCommand() *cobra.Command {
 		}
 		settings.Servers[0].Target = target
 		showQuirk(quirk, &settings.Options)
-		rerun := func(_ config.Server, id string, revision spec.Revision) string {
+		rerun := func(_ app.Server, id string, revision spec.Revision) string {
 			return shellescape.QuoteCommand([]string{"mcp-conform", "demo", "--fault", name, "--only", id, "--revision", string(cmp.Or(revision, spec.V20251125))})
 		}
 		return (&runner{Settings: settings, rerun: rerun}).run(command.Context())
@@ -67,13 +71,13 @@ func demoCommand() *cobra.Command {
 	return command
 }
 
-func faults() []specimen.Quirk {
-	return slices.DeleteFunc(specimen.Quirks(), func(quirk specimen.Quirk) bool { return quirk.Breaks == "" })
+func onlyFaults() []specimen.Quirk {
+	return slices.DeleteFunc(faults.All(), func(quirk specimen.Quirk) bool { return quirk.Breaks == "" })
 }
 
 func listFaults() error {
 	var rows [][]string
-	for _, fault := range faults() {
+	for _, fault := range onlyFaults() {
 		rows = append(rows, []string{fault.Name, fault.Breaks, fault.Summary})
 	}
 	var out display.Terminal
@@ -82,7 +86,7 @@ func listFaults() error {
 }
 
 func completeFaults(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	for _, fault := range faults() {
+	for _, fault := range onlyFaults() {
 		names = append(names, cobra.CompletionWithDesc(fault.Name, fault.Summary))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
@@ -93,13 +97,13 @@ func findQuirk(name string) (specimen.Quirk, error) {
 	if name == "" {
 		return specimen.Quirk{Transport: string(spec.Stdio)}, nil
 	}
-	for _, quirk := range specimen.Quirks() {
+	for _, quirk := range faults.All() {
 		if quirk.Name == name {
 			return quirk, nil
 		}
 	}
 	var names []string
-	for _, fault := range faults() {
+	for _, fault := range onlyFaults() {
 		names = append(names, fault.Name)
 	}
 	return specimen.Quirk{}, fmt.Errorf("no fault is named %q: there are %s; mcp-conform demo --list-faults shows them", name, display.Some(names, 4))

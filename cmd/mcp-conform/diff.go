@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcp-conform/mcp-conform/internal/diff"
+	"github.com/mcp-conform/mcp-conform/internal/cli/diff"
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/catalog"
+	"github.com/mcp-conform/mcp-conform/internal/cli/catalog"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites"
@@ -17,7 +17,7 @@ import (
 
 func explainCommand() *cobra.Command {
 	var named string
-	ledger, ledgerErr := harness.NewLedger(suites.All()...)
+	ledger, ledgerErr := suites.Ledger()
 	command := &cobra.Command{
 		Use:     "explain [flags] ID",
 		Short:   "Explain a requirement: the rule, what is sent, what passes, and the fix",

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcp-conform/mcp-conform/internal/config"
-	"github.com/mcp-conform/mcp-conform/internal/outfile"
+	"github.com/mcp-conform/mcp-conform/internal/cli/config"
+	"github.com/mcp-conform/mcp-conform/internal/cli/outfile"
 )
 
 func initCommand() *cobra.Command {

@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/catalog"
+	"github.com/mcp-conform/mcp-conform/internal/cli/catalog"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites"
 )
@@ -27,7 +26,7 @@ func listCommand() *cobra.Command {
 			if slices.Contains(revisions, "all") {
 				revisions = nil
 			}
-			ledger, err := harness.NewLedger(suites.All()...)
+			ledger, err := suites.Ledger()
 			err = errors.Join(err, parseEach(revisions, spec.ParseRevision, &filter.Revisions),
 				parseEach(transports, spec.ParseTransport, &filter.Transports), parseEach(levels, spec.ParseLevel, &filter.Levels))
 			if err != nil {

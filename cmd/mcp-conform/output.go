@@ -10,7 +10,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/mcp-conform/mcp-conform/internal/outfile"
+	"github.com/mcp-conform/mcp-conform/internal/cli/outfile"
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
 	"github.com/mcp-conform/mcp-conform/reports"
 )

@@ -5,21 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
-	"syscall"
-	"time"
+
+	"github.com/mcp-conform/mcp-conform/internal/app"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/config"
-	"github.com/mcp-conform/mcp-conform/internal/draft"
-	"github.com/mcp-conform/mcp-conform/internal/outfile"
+	"github.com/mcp-conform/mcp-conform/internal/cli/config"
+	"github.com/mcp-conform/mcp-conform/internal/cli/outfile"
 	"github.com/mcp-conform/mcp-conform/internal/proctree"
-	"github.com/mcp-conform/mcp-conform/internal/scenario"
-	"github.com/mcp-conform/mcp-conform/internal/userfile"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites"
@@ -38,8 +35,8 @@ Examples:
   mcp-conform run --servers .vscode/mcp.json --server notes
 %s
 Exit codes:
-  0  nothing that gates failed     2  wrong usage or configuration
-  1  something that gates failed   3  no verdict
+  0  pass   2  wrong usage or configuration
+  1  fail   3  no verdict
 `
 
 func runCommand() *cobra.Command {
@@ -72,7 +69,7 @@ func runCommand() *cobra.Command {
 }
 
 func suiteIDs() []string {
-	ledger, err := harness.NewLedger(suites.All()...)
+	ledger, err := suites.Ledger()
 	if err != nil {
 		return nil
 	}
@@ -82,11 +79,9 @@ func suiteIDs() []string {
 // runner takes a run from its settings to its exit code.
 type runner struct {
 	*config.Settings
-	rerun     func(server config.Server, id string, revision spec.Revision) string
+	rerun     func(server app.Server, id string, revision spec.Revision) string
 	onActions bool
-
-	ledger   *harness.Ledger
-	scripted []*harness.Check
+	suite     *app.Suite
 }
 
 func (r *runner) run(ctx context.Context) error {
@@ -113,11 +108,11 @@ func (r *runner) run(ctx context.Context) error {
 		os.Exit(int(exitNoVerdict))
 	})
 	defer stop()
-	report, err := r.judgeAll(ctx)
+	report, err := r.judge(ctx)
 	if err != nil {
 		return err
 	}
-	r.tellUnplayed(report)
+	r.tellUnjudged(report)
 	if err := errors.Join(r.updateBaseline(report), r.publish(report)); err != nil {
 		tell("%v", err)
 		if report.Verdict == reports.VerdictPass {
@@ -138,66 +133,37 @@ func boundHeap(maxMessageSize int) {
 	}
 }
 
-// signalEcho is how soon a signal may come again from a wrapper that passes it on, and not from the user.
-const signalEcho = 100 * time.Millisecond
-
-// withSignals turns a request to stop into the end of the context, so that servers are stopped and reports written.
-// A second one calls abort. A closed pipe fails a write, where it would have ended the process.
-func withSignals(ctx context.Context, abort func()) (context.Context, func()) {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		var first time.Time
-		for received := range signals {
-			if first.IsZero() {
-				first = time.Now()
-				cancel()
-			} else if received == os.Interrupt && time.Since(first) > signalEcho {
-				abort()
-			}
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		close(signals)
-		cancel()
-	}
-}
-
-func (r *runner) loadChecks() error {
-	scripted, err := scenario.Load(r.Scenarios...)
-	if err != nil {
+func (r *runner) loadChecks() (err error) {
+	if r.suite, err = app.Assemble(app.Additions{Scenarios: r.Scenarios, ScenariosMayCall: r.ScenariosMayCall, Schema: r.Schema}); err != nil {
 		return err
 	}
-	for _, check := range scripted {
-		check.NamesTools = check.NamesTools && r.ScenariosMayCall
-	}
-	checks := append(suites.All(), scripted...)
-	r.scripted = scripted
-	if r.Schema != "" {
-		check, err := loadSchema(r.Schema)
-		if err != nil {
-			return err
-		}
-		checks = append(checks, check)
-	}
-	if r.ledger, err = harness.NewLedger(checks...); err != nil {
-		return err
-	}
-	r.Options.Gate.Scope = r.ledger.Scope(r.Options)
-	r.Options.Gate.Scope.SomeServers = r.PicksServers()
-	return r.CheckSelectors(r.ledger.IDs())
+	return r.CheckSelectors(r.suite.IDs())
 }
 
-func loadSchema(path string) (*harness.Check, error) {
-	data, err := userfile.Read(path)
-	if err != nil {
-		return nil, err
+func (r *runner) judge(ctx context.Context) (*reports.Report, error) {
+	progress := newProgress(r.Settings)
+	defer progress.end()
+	job := app.Job{
+		Suite: r.suite, Servers: r.Servers, SomeServers: r.PicksServers(), Target: r.Target(), Start: r.Start, OAuth: r.OAuth,
+		Options: r.Options, Secrets: &r.Secrets, Begin: progress.begin, Rerun: r.rerun,
 	}
-	return draft.Check(path, data)
+	job.Options.Progress = progress.step
+	if len(r.Withheld) > 0 {
+		job.Notices = []string{fmt.Sprintf("%s names another server, so these keys of it were not used: %s.", r.File, text.List(r.Withheld, "and"))}
+	}
+	return job.Run(ctx)
+}
+
+// tellUnjudged names the user's scenarios that no revision judged, which a report folds away with all else that does not apply.
+func (r *runner) tellUnjudged(report *reports.Report) {
+	why, judged := map[string]string{}, map[string]bool{}
+	for _, result := range report.Results() {
+		judged[result.ID] = judged[result.ID] || (result.Status != reports.Skip && result.Status != reports.Untested)
+		why[result.ID] = result.Message
+	}
+	for _, check := range r.suite.Scripted {
+		if why[check.ID] != "" && !judged[check.ID] && len(report.Problems) == 0 {
+			tell("%s was not judged. %s", check.ID, why[check.ID])
+		}
+	}
 }

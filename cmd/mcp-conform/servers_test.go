@@ -17,9 +17,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
 
-	"github.com/mcp-conform/mcp-conform/internal/specimen"
+	"github.com/rogpeppe/go-internal/testscript"
 )
 
 // The commands in this file start servers on loopback for the length of a script, and set $HOST and $URL.
@@ -126,7 +126,7 @@ func listening(ts *testscript.TestScript, negated bool, _ []string) {
 // webserver QUIRK... is a program that serves a specimen at $HOST. Its first $UNREADY replies are 503,
 // and if $CRASH is set, it dies with those words at the first POST.
 func webserver() {
-	server, err := specimen.New(os.Args[1:]...)
+	server, err := faults.New(os.Args[1:]...)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -146,7 +146,7 @@ func webserver() {
 }
 
 func specimenHandler(ts *testscript.TestScript, quirks ...string) http.Handler {
-	server, err := specimen.New(quirks...)
+	server, err := faults.New(quirks...)
 	ts.Check(err)
 	return server.Handler()
 }

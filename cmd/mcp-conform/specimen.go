@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -57,7 +59,7 @@ func specimenCommand() *cobra.Command {
 		Use:    "specimen [QUIRK...]",
 		Hidden: true,
 		RunE: func(_ *cobra.Command, quirks []string) error {
-			server, err := specimen.New(quirks...)
+			server, err := faults.New(quirks...)
 			if err != nil {
 				return err
 			}

@@ -62,6 +62,10 @@ type Event struct {
 	Excused bool
 	// ByClient is set on a BodyEnd or Exit that the client brought about, and on Unanswered after a timeout.
 	ByClient bool
+	// Retried is set on the Status of a throttled try that is sent again. Only the trace shows it.
+	Retried bool
+	// Err is why an HTTP exchange failed, on its BodyEnd.
+	Err error
 	// MayBeContent is set on Noise that came while a resource, a prompt or a tool's result was due.
 	MayBeContent bool
 	Note         string
@@ -98,6 +102,8 @@ type Exchange struct {
 	Denial Denial
 	// Judged is set where the check that sent the request judges that denial itself.
 	Judged bool
+	// Optional is set where no check needs the request to be served, as for the DELETE that ends a session.
+	Optional bool
 }
 
 // Denial is why a server did not look at a request.
@@ -128,55 +134,6 @@ type SSE struct {
 	HasData bool   `json:"hasData"`
 }
 
-// Message is a JSON-RPC message, well-formed or not.
-type Message struct {
-	Value
-	// Batch is the array that the message came in, if any.
-	Batch Value
-}
-
-// Method returns the method of a request or notification.
-func (m Message) Method() string {
-	object, _ := m.data.(map[string]any)
-	method, _ := object["method"].(string)
-	return method
-}
-
-// ID returns the id member.
-func (m Message) ID() Value { return m.Get("id") }
-
-// Params returns the params member.
-func (m Message) Params() Value { return m.Get("params") }
-
-// Result returns the result member.
-func (m Message) Result() Value { return m.Get("result") }
-
-// Err returns the error member.
-func (m Message) Err() Value { return m.Get("error") }
-
-// IsResponse reports whether the message has a result or an error, or else no method.
-func (m Message) IsResponse() bool {
-	return m.IsObject() && (m.has("result") || m.has("error") || !m.has("method"))
-}
-
-// IsRequest reports whether the message has a method and an id, even a null one.
-func (m Message) IsRequest() bool { return !m.IsResponse() && m.has("method") && m.has("id") }
-
-// IsNotification reports whether the message has a method and no id.
-func (m Message) IsNotification() bool { return !m.IsResponse() && m.has("method") && !m.has("id") }
-
-// IsError reports whether the message has an error other than null.
-func (m Message) IsError() bool { return m.has("error") && !m.Err().IsNull() }
-
-// IsResult reports whether the message has a result and no error other than null.
-func (m Message) IsResult() bool { return m.has("result") && !m.IsError() }
-
-func (m Message) has(key string) bool {
-	object, _ := m.data.(map[string]any)
-	_, found := object[key]
-	return found
-}
-
 // Method returns the method that the event is about: its message's own, or that of the request which it answers.
 func (e *Event) Method() string {
 	if e.Request != nil {
@@ -202,4 +159,37 @@ func (e *Event) Notification(method string) (Value, bool) {
 		return Value{}, false
 	}
 	return e.Message.Params(), true
+}
+
+// WantsAnswer reports whether the event is a request that the server has to answer.
+func (e *Event) WantsAnswer() bool {
+	id := e.Message.ID()
+	return e.Kind == Sent && (id.IsString() || id.IsNumber()) && !e.Message.IsResult() && !e.Message.IsError()
+}
+
+// StartsFrame is false for the later messages of a batch, which share the bytes of the first.
+func (e *Event) StartsFrame() bool { return !e.Message.Batch.Exists() || e.Message.Path() == "[0]" }
+
+// Item returns the tool, prompt or resource that the client's request names, or "". The event is that request, belongs to it, or is nil.
+func (e *Event) Item() string {
+	if e == nil {
+		return ""
+	}
+	request := e.Request
+	if e.Kind == Sent {
+		request = e
+	}
+	if request == nil || spec.MethodNamed(request.Method()).ItemParam == "" {
+		return ""
+	}
+	return request.Message.Params().Get(spec.MethodNamed(request.Method()).ItemParam).Text()
+}
+
+// Subject names what a finding on the event is about: its method and its item, as in "tools/call search".
+// So a baseline that excuses one tool's result excuses neither the next tool nor this one's definition.
+func (e *Event) Subject() string {
+	if item := e.Item(); item != "" {
+		return e.Method() + " " + item
+	}
+	return e.Method()
 }

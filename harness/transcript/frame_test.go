@@ -12,7 +12,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/jsontree"
-	"github.com/mcp-conform/mcp-conform/internal/property"
+	"github.com/mcp-conform/mcp-conform/internal/testkit/property"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 )
 

@@ -12,13 +12,13 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/internal/display"
 	"github.com/mcp-conform/mcp-conform/internal/text"
+	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 // Reports get published, and what a server returns from resources, prompts and tools may be private.
 // So they show its structure and the offending value, and only the size of the rest.
 
 var (
-	contentMethods = []string{"resources/read", "prompts/get", "tools/call", "tasks/result"}
 	contentMembers = []string{"contents", "content", "messages", "structuredContent"}
 	// structureMembers say what kind of thing a value is, and are no content.
 	structureMembers = []string{"type", "mimeType", "role", "audience", "resultType", "cacheScope", "status", "taskId", "method", "mode"}
@@ -26,9 +26,6 @@ var (
 
 // noiseBytes is how much shows of output that may be content, where no structure tells which part is.
 const noiseBytes = 32
-
-// AsksForContent reports whether the event is a request whose result may be private.
-func (e *Event) AsksForContent() bool { return slices.Contains(contentMethods, e.Message.Method()) }
 
 // isPrivate reports whether the string or number at a path of the event's message is content.
 func (e *Event) isPrivate(path []string, isNumber bool) bool {
@@ -38,7 +35,7 @@ func (e *Event) isPrivate(path []string, isNumber bool) bool {
 	named := len(path) > 1 && slices.Contains(contentMembers, path[1])
 	switch {
 	case named && path[0] == "params": // of a request for sampling
-	case path[0] != "result", !named && !slices.Contains(contentMethods, e.Method()):
+	case path[0] != "result", !named && !spec.MethodNamed(e.Method()).ReturnsContent:
 		return false
 	}
 	if named && path[1] == "structuredContent" {

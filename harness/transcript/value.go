@@ -227,3 +227,9 @@ func (v Value) At(path ...string) Value {
 	}
 	return v
 }
+
+// Contains reports whether the value is an array that holds the string.
+func (v Value) Contains(item string) bool {
+	array, _ := v.data.([]any)
+	return slices.ContainsFunc(array, func(other any) bool { return other == any(item) })
+}

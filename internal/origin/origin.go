@@ -3,6 +3,7 @@ package origin
 
 import (
 	"cmp"
+	"net"
 	"net/url"
 	"strings"
 )
@@ -14,4 +15,10 @@ func Same(a, b *url.URL) bool {
 
 func port(u *url.URL) string {
 	return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+}
+
+// IsLoopback reports whether a URL names this machine.
+func IsLoopback(u *url.URL) bool {
+	host := strings.ToLower(u.Hostname())
+	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 // ownIDs is the highest number that the harness is taken to use as an id on a scenario's connection.
@@ -13,7 +14,7 @@ const ownIDs = 1000
 // breach names the client's rule that a request or notification breaks, or returns "". It errs on
 // the side of naming one: that costs the watchers some traffic, where a miss could raise a false alarm.
 func (p *player) breach(st *step, params harness.Object) string {
-	m, standard := methods[st.method]
+	m := spec.MethodNamed(st.method)
 	sent := asValue(params)
 	switch {
 	case p.phase == closed:
@@ -24,21 +25,21 @@ func (p *player) breach(st *step, params harness.Object) string {
 		p.phase == greeted && st.method != initialized && st.method != "ping",
 		p.phase == ready && (st.method == initialize || st.method == initialized):
 		return "it sends " + st.method + " out of order"
-	case !m.existsIn(p.Revision()):
+	case !m.ExistsIn(p.Revision()):
 		return "the revision lacks " + st.method
-	case standard && (st.kind == notifyStep) != strings.HasPrefix(st.method, "notifications/"):
+	case m.IsKnown() && (st.kind == notifyStep) != strings.HasPrefix(st.method, "notifications/"):
 		return "it sends " + st.method + " as the wrong kind of message"
-	case m.capability != "" && !p.Declares(m.capability):
-		return "the server did not declare " + m.capability
+	case m.Capability != "" && !p.Declares(m.Capability):
+		return "the server did not declare " + m.Capability
 	case st.method == "notifications/roots/list_changed" && !asValue(p.script.capabilities).Get("roots", "listChanged").IsTrue():
 		return "the client did not declare roots.listChanged"
-	case slices.ContainsFunc(m.texts, func(key string) bool { return !sent.Get(key).IsString() }),
-		slices.ContainsFunc(m.objects, func(key string) bool { return !sent.Get(key).IsObject() }),
-		standard && sent.Get("arguments").Exists() && !sent.Get("arguments").IsObject(),
-		standard && sent.Get("cursor").Exists() && !sent.Get("cursor").IsString(),
+	case slices.ContainsFunc(m.StringParams, func(key string) bool { return !sent.Get(key).IsString() }),
+		slices.ContainsFunc(m.ObjectParams, func(key string) bool { return !sent.Get(key).IsObject() }),
+		m.IsKnown() && sent.Get("arguments").Exists() && !sent.Get("arguments").IsObject(),
+		m.IsKnown() && sent.Get("cursor").Exists() && !sent.Get("cursor").IsString(),
 		sent.Get("_meta").Exists() && !sent.Get("_meta").IsObject():
 		return "the params do not fit " + st.method
-	case slices.ContainsFunc([]string{harness.MetaVersion, harness.MetaCapabilities, harness.MetaClientInfo}, func(key string) bool { return sent.Get("_meta", key).Exists() }):
+	case slices.ContainsFunc([]string{spec.MetaVersion, spec.MetaCapabilities, spec.MetaClientInfo}, func(key string) bool { return sent.Get("_meta", key).Exists() }):
 		return "it changes the protocol's own _meta"
 	case p.Revision().IsStateless() && p.script.version != "" && p.script.version != string(p.Revision()):
 		return "it asks for another version"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/internal/foreign"
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 )
 
@@ -17,7 +17,7 @@ import (
 type expectation struct {
 	result, failure, params harness.Object // subsets
 	statuses                []int
-	schema                  *foreign.Schema // of the result, or else the params
+	schema                  *untrusted.Schema // of the result, or else the params
 	refused, noAnswer       bool
 	exits                   bool
 	oneOf                   []*expectation
@@ -64,7 +64,7 @@ func (r *reader) expectation(n *node, k kind) *expectation {
 	if schema, given := typed[map[string]any](r, n.get("schema"), "a JSON Schema"); given && r.err == nil {
 		r.checkKeywords(n.get("schema"))
 		var err error
-		if e.schema, err = foreign.Compile(schema); err != nil {
+		if e.schema, err = untrusted.Compile(schema); err != nil {
 			r.fail(n.get("schema").keyAt, "the schema cannot be used: %s", strings.Join(strings.Fields(err.Error()), " "))
 		}
 	}
@@ -113,17 +113,17 @@ type outcome struct {
 	lost    bool
 	// said is what came, as the object of a sentence.
 	said string
-	at   harness.Witness
+	at   harness.Evidence
 }
 
-func outcomeOf(reply *harness.Reply) outcome {
+func outcomeOf(reply *transcript.Reply) outcome {
 	return outcome{message: reply.Message, status: reply.Status, lost: reply.IsLost(), said: reply.String(), at: reply}
 }
 
 // mismatch reads "expected …, but got …".
 type mismatch struct {
 	expected, got string
-	at            harness.Witness
+	at            harness.Evidence
 	// unjudged is set where a limit of ours kept a schema from being applied.
 	unjudged error
 }

@@ -16,14 +16,14 @@ func (p *player) await(st *step) bool {
 	var nearest *mismatch
 	// One from before the latest thing sent was not caused by it.
 	recent := !slices.Contains(p.Events(), p.since)
-	event := p.AwaitWithin(p.patience(st), func(e *transcript.Event) bool {
+	event := p.Await(func(e *transcript.Event) bool {
 		recent = recent || e == p.since
 		if !recent || p.taken[e] || e.Kind != transcript.Received || !e.Message.IsNotification() || e.Message.Method() != st.method {
 			return false
 		}
 		nearest = st.expect.mismatch(heard(e.Message), p.values)
 		return nearest == nil
-	})
+	}, harness.UpTo(p.patience(st)))
 	switch {
 	case event != nil:
 		p.taken[event] = true
@@ -63,9 +63,9 @@ func (p *player) holdingClient() *harness.Client {
 
 // answer waits for a request from the server, and responds to it.
 func (p *player) answer(st *step, open []*exchange) bool {
-	request := p.AwaitWithin(p.patience(st), func(e *transcript.Event) bool {
+	request := p.Await(func(e *transcript.Event) bool {
 		return !p.taken[e] && e.Kind == transcript.Received && e.Message.IsRequest() && e.Message.Method() == st.method
-	})
+	}, harness.UpTo(p.patience(st)))
 	if request == nil {
 		return p.notAsked(st, open)
 	}

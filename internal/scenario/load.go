@@ -12,23 +12,20 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
-	"github.com/mcp-conform/mcp-conform/suites"
 )
 
 var extensions = []string{".yaml", ".yml", ".json"}
 
 // Load reads scenario files, and those in and below directories, and returns a check for each
-// scenario. An error in a file starts with its path and line.
-func Load(paths ...string) ([]*harness.Check, error) {
+// scenario. None may have one of the built-in ids. An error in a file starts with its path and line.
+func Load(builtIn []string, paths ...string) ([]*harness.Check, error) {
 	files, err := findFiles(paths)
 	if err != nil {
 		return nil, err
 	}
 	owners := map[string]string{}
-	for _, listed := range suites.All() {
-		for _, check := range append([]*harness.Check{listed}, listed.Judges...) {
-			owners[check.ID] = "a built-in requirement"
-		}
+	for _, id := range builtIn {
+		owners[id] = "a built-in requirement"
 	}
 	var checks []*harness.Check
 	for _, file := range files {

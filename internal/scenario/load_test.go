@@ -47,7 +47,7 @@ var _ = Describe("loading", func() {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
 	DescribeTable("gives the same scenario however the file was saved",
 		func(content string) {
-			checks, err := Load(filepath.Join(saved("s.yaml", content), "s.yaml"))
+			checks, err := Load(builtIn, filepath.Join(saved("s.yaml", content), "s.yaml"))
 			Expect(err).NotTo(HaveOccurred())
 			Expect(checks).To(HaveExactElements(And(
 				HaveField("ID", "scenario/a-missing-note-is-reported"), HaveField("Level", spec.Must),
@@ -82,7 +82,7 @@ var _ = Describe("loading", func() {
 
 	DescribeTable("names the line and the cause",
 		func(content, message string) {
-			_, err := Load(saved("s.yaml", content))
+			_, err := Load(builtIn, saved("s.yaml", content))
 			Expect(err).To(MatchError(ContainSubstring("s.yaml:" + message)))
 		},
 		func(_, message string) string { return message },
@@ -147,14 +147,14 @@ var _ = Describe("loading", func() {
 	It("reads a directory and those below it, each file once, and leaves out what is hidden", func() {
 		named := func(name string) string { return strings.Replace(plain, "A missing note is reported!", name, 1) }
 		dir := saved("b.YML", named("Zwo\u0308lf Äpfel 👨‍🔧"), "a/c.json", named("c"), "README.md", "?", "._b.yaml", "\x00", ".git/x.yaml", "?")
-		checks, err := Load(dir, filepath.Join(dir, "b.YML"))
+		checks, err := Load(builtIn, dir, filepath.Join(dir, "b.YML"))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(idsOf(checks)).To(Equal([]string{"scenario/c", "scenario/zwölf-äpfel"}))
 	})
 
 	It("refuses a directory without scenarios, and a path to nothing", func() {
 		dir := saved("README.md", "?")
-		Expect(Load(dir)).Error().To(MatchError(ContainSubstring(dir + ": the directory has no scenario")))
-		Expect(Load(filepath.Join(dir, "gone.yaml"))).Error().To(MatchError(ContainSubstring("gone.yaml: ")))
+		Expect(Load(builtIn, dir)).Error().To(MatchError(ContainSubstring(dir + ": the directory has no scenario")))
+		Expect(Load(builtIn, filepath.Join(dir, "gone.yaml"))).Error().To(MatchError(ContainSubstring("gone.yaml: ")))
 	})
 })

@@ -91,7 +91,7 @@ func (p *player) open() bool {
 		}
 		p.greet()
 		p.Initialized(p.everyday()...)
-		p.Fence(p.everyday()...)
+		p.Probe(p.everyday()...)
 	}
 	p.phase = ready
 	return true
@@ -102,7 +102,7 @@ func (p *player) greet() {
 	p.phase = greeted
 	if p.Transport() == spec.HTTP && p.script.client() != nil {
 		stream := p.HTTP(http.MethodGet, p.everyday()...).Request.HTTP
-		p.AwaitWithin(streamGrace, func(e *transcript.Event) bool { return e.HTTP == stream && e.Kind != transcript.Sent })
+		p.Await(func(e *transcript.Event) bool { return e.HTTP == stream && e.Kind != transcript.Sent }, harness.UpTo(streamGrace))
 	}
 }
 
@@ -183,7 +183,7 @@ func (p *player) close(st *step) bool {
 	case p.Transport() == spec.Stdio:
 		p.CloseInput()
 		if st.expect.sometimes(func(e *expectation) bool { return e.exits }) {
-			o.exited = p.AwaitWithin(p.patience(st), func(e *transcript.Event) bool { return e.Kind == transcript.Exit }) != nil
+			o.exited = p.Await(func(e *transcript.Event) bool { return e.Kind == transcript.Exit }, harness.UpTo(p.patience(st))) != nil
 			o.said = fmt.Sprintf("no exit within %s of the end of its input", p.patience(st))
 		}
 	case p.SessionID() != "":

@@ -9,12 +9,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/internal/testkit"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -25,7 +26,7 @@ var newestHandshake = harness.Options{Revisions: spec.Only(spec.V20251125)}
 
 func loaded(paths ...string) []*harness.Check {
 	GinkgoHelper()
-	checks, err := Load(paths...)
+	checks, err := Load(builtIn, paths...)
 	Expect(err).NotTo(HaveOccurred())
 	return checks
 }
@@ -33,20 +34,15 @@ func loaded(paths ...string) []*harness.Check {
 // resultOf plays a scenario named "a rule".
 func resultOf(content string, target harness.Target, options harness.Options) reports.Result {
 	GinkgoHelper()
-	return testkit.Result(testkit.Judge(loaded(saved("s.yaml", content)), target, options), "scenario/a-rule")
+	return testkit.Result(testkit.Judge(harness.Parts(loaded(saved("s.yaml", content))...), target, options), "scenario/a-rule")
 }
 
 var _ = Describe("playing", func() {
 	It("passes every kind of step on the correct specimen, under the built-in watchers", func() {
-		checks := loaded("testdata/passing.yaml", examples)
-		unproven := idsOf(checks)
-		for _, check := range suites.All() {
-			if check.Watch != nil {
-				checks = append(checks, check)
-			}
-		}
+		scripted := loaded("testdata/passing.yaml", examples)
+		unproven, checks := idsOf(scripted), append(suites.All(), harness.Parts(scripted...)...)
 		for _, transport := range spec.Transports() {
-			report := testkit.Judge(checks, testkit.Specimen(transport, "strictest-order"), harness.Options{})
+			report := testkit.Judge(checks, testkit.Specimen(transport, "strictest-order"), harness.Options{Skip: spec.Selectors{"compat/request-overtakes-initialized"}})
 			Expect(testkit.IDs(report, reports.Fail, spec.Advice)).To(BeEmpty(), testkit.Text(report))
 			Expect(report.Verdict).To(Equal(reports.VerdictPass), testkit.Text(report))
 			for _, result := range report.Results() {
@@ -59,7 +55,7 @@ var _ = Describe("playing", func() {
 	})
 
 	It("fails the strict order on a server that serves ahead of notifications/initialized", func() {
-		report := testkit.Judge(loaded(examples+"/strict-order.yaml"), testkit.Specimen(spec.Stdio), newestHandshake)
+		report := testkit.Judge(harness.Parts(loaded(examples+"/strict-order.yaml")...), testkit.Specimen(spec.Stdio), newestHandshake)
 		Expect(testkit.Result(report, "scenario/strict-order").Message).To(ContainSubstring("request tools/list: expected a refusal, but got the result"))
 		Expect(report.Verdict).To(Equal(reports.VerdictFail))
 	})
@@ -71,7 +67,7 @@ var _ = Describe("playing", func() {
 
 	It("has the results of its calls held to the tool's outputSchema", func() {
 		const id = "tools/output-matches-schema"
-		checks := append(suites.All(), loaded(saved("s.yaml", withSteps("{request: tools/call, params: {name: measure, arguments: {text: hi}}, expect: {result: {}}}")))...)
+		checks := append(suites.All(), harness.Parts(loaded(saved("s.yaml", withSteps("{request: tools/call, params: {name: measure, arguments: {text: hi}}, expect: {result: {}}}")))...)...)
 		options := harness.Options{Revisions: newestHandshake.Revisions, Only: spec.Selectors{id, "scenario"}}
 		Expect(testkit.Result(testkit.Judge(checks, testkit.Specimen(spec.HTTP), options), id).Status).To(Equal(reports.Pass))
 		Expect(testkit.Result(testkit.Judge(checks, testkit.Specimen(spec.HTTP, "call-output-mismatch"), options), id).Status).To(Equal(reports.Fail))
@@ -130,7 +126,7 @@ var _ = Describe("playing", func() {
 	})
 
 	It("judges a 401 that it expects", func() {
-		server, err := specimen.New()
+		server, err := faults.New()
 		Expect(err).NotTo(HaveOccurred())
 		handler := server.Handler()
 		target := harness.Target{Header: http.Header{"Authorization": {"Bearer right"}}}
@@ -149,7 +145,7 @@ var _ = Describe("playing", func() {
 	})
 
 	It("does not send a batch with a tool call again after a bare 503", func() {
-		server, err := specimen.New()
+		server, err := faults.New()
 		Expect(err).NotTo(HaveOccurred())
 		handler := server.Handler()
 		var batches atomic.Int64
@@ -205,7 +201,7 @@ var _ = Describe("playing", func() {
 				extra += "\ntransports: http"
 			}
 			content := withSteps(step, "{request: tools/list, expect: {result: {}}}") + "revisions: " + string(revision) + "\n" + extra
-			report := testkit.Judge(append(loaded(saved("s.yaml", content)), breaches), testkit.Specimen(spec.HTTP), harness.Options{Revisions: spec.Only(revision)})
+			report := testkit.Judge(append(harness.Parts(loaded(saved("s.yaml", content))...), breaches), testkit.Specimen(spec.HTTP), harness.Options{Revisions: spec.Only(revision)})
 			result := testkit.Result(report, "test/lawful")
 			Expect(result.Status).To(Equal(map[bool]reports.Status{true: reports.Fail, false: reports.Pass}[breaks]), result.Message)
 		},
@@ -254,3 +250,8 @@ var _ = DescribeTable("a subset",
 	Entry(nil, `[{},{"a":1}]`, `[{"a":1},{"a":2}]`, true),
 	Entry(nil, `[{},{"a":1},{"a":1}]`, `[{"a":1},{"a":2},{"a":3}]`, false),
 )
+
+var builtIn = func() []string {
+	ledger, _ := suites.Ledger() // its own tests show it to be sound
+	return ledger.IDs()
+}()

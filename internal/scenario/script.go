@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -138,7 +139,7 @@ func (s *script) check() *harness.Check {
 	return &harness.Check{
 		ID: s.id, Level: s.level, Section: s.section, Rule: s.name, Fix: s.fix,
 		Revisions: s.revisions, Transports: s.transports, Needs: s.needs,
-		SkipIf: func(server *harness.Server) string { return whyNot(limits, server.Revision, server.Transport) },
+		SkipIf: func(server *transcript.Server) string { return whyNot(limits, server.Revision, server.Transport) },
 		Sends:  text.Printable(text.Clip(strings.Join(sends, ", "), 400)) + ".",
 		Passes: text.Printable(fmt.Sprintf("Every step of the scenario in %s goes as it expects.", s.at.file)),
 		Start:  harness.Unopened, Client: s.client(), Run: s.play, ByUser: true,

@@ -10,7 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
-	"github.com/mcp-conform/mcp-conform/internal/mirror"
+	"github.com/mcp-conform/mcp-conform/internal/paramheader"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -72,8 +72,8 @@ func (p *player) request(st *step, further harness.Object, options ...harness.Op
 	switch stateless := p.Revision().IsStateless(); {
 	case stateless && st.method == initialize:
 		options = append(options, harness.WithoutParam("_meta"), harness.WithoutHeader("Mcp-Protocol-Version"), harness.WithoutHeader("Mcp-Method"))
-	case stateless && p.script.version != "" && meta[harness.MetaVersion] == nil:
-		options = append(options, harness.Meta(harness.MetaVersion, p.script.version))
+	case stateless && p.script.version != "" && meta[spec.MetaVersion] == nil:
+		options = append(options, harness.Meta(spec.MetaVersion, p.script.version))
 	}
 	if st.method == callTool {
 		options = append(options, p.mirroring(params)...)
@@ -161,9 +161,9 @@ func (p *player) mirroring(params harness.Object) (options []harness.Option) {
 	}
 	call := asValue(params)
 	if i := slices.IndexFunc(p.tools.Items, func(tool transcript.Value) bool { return tool.Get("name").Equal(call.Get("name")) }); i >= 0 {
-		for _, param := range mirror.Params(p.tools.Items[i]) {
-			if plain, present := mirror.Text(param.In(call.Get("arguments").Data())); present {
-				options = append(options, harness.Header(param.Header, harness.HeaderValue(plain)))
+		for _, param := range paramheader.Params(p.tools.Items[i]) {
+			if plain, present := paramheader.Text(param.In(call.Get("arguments").Data())); present {
+				options = append(options, harness.Header(param.Header, spec.HeaderValue(plain)))
 			}
 		}
 	}

@@ -34,19 +34,19 @@ func (p *player) settle(x *exchange) bool {
 		}
 	}
 	// On one channel, an answer to these may carry any id or none.
-	p.AwaitWithin(p.patience(st), p.endOf(x))
+	p.Await(p.endOf(x), harness.UpTo(p.patience(st)))
 	return p.judge(st, p.soFar(x))
 }
 
 // delivery waits for the HTTP status of a frame that is no request. It returns nil for any other, and on stdio.
-func (p *player) delivery(x *exchange) *harness.Reply {
+func (p *player) delivery(x *exchange) *transcript.Reply {
 	if p.Transport() == spec.Stdio || x.sent().Message.ID().Exists() {
 		return nil
 	}
 	return x.pending[0].Await()
 }
 
-func (p *player) judgeReply(st *step, reply *harness.Reply) bool {
+func (p *player) judgeReply(st *step, reply *transcript.Reply) bool {
 	o := outcomeOf(reply)
 	if st.expect == nil && st.kind == requestStep && o.lost {
 		return p.differs(st, o.isNot("an answer"))
@@ -99,7 +99,7 @@ func (p *player) soFar(x *exchange) outcome {
 	for _, e := range p.Events() {
 		switch own := e.HTTP != nil && e.HTTP == x.sent().HTTP; {
 		case answers(e):
-			o = outcomeOf(&harness.Reply{Message: e.Message, Request: x.sent(), Answer: e, Status: o.status})
+			o = outcomeOf(&transcript.Reply{Message: e.Message, Request: x.sent(), Answer: e, Status: o.status})
 			if e.Message.IsResult() && e.Method() == initialize && p.phase == unopened {
 				p.greet()
 			}
@@ -114,13 +114,13 @@ func (p *player) soFar(x *exchange) outcome {
 }
 
 // fence shows that the server has read what was sent before.
-func (p *player) fence() *harness.Reply {
+func (p *player) fence() *transcript.Reply {
 	options := p.everyday()
 	if p.phase != ready {
 		options = append(options, harness.Breaking("it sends a request outside an open session"))
 	}
 	p.unfenced = false
-	return p.Fence(options...)
+	return p.Probe(options...)
 }
 
 // settleSilence judges a step that may get no answer, by what has come once a later request is answered.
@@ -134,13 +134,13 @@ func (p *player) settleSilence(x *exchange) bool {
 		return false
 	}
 	if st.kind != notifyStep || st.within > 0 || p.unfenced {
-		p.AwaitWithin(cmp.Or(st.within, headStart), p.endOf(x))
+		p.Await(p.endOf(x), harness.UpTo(cmp.Or(st.within, headStart)))
 	}
 	p.quiet = append(p.quiet, x)
 	return p.judge(st, p.soFar(x))
 }
 
-func (p *player) isAlive(st *step, fence *harness.Reply) bool {
+func (p *player) isAlive(st *step, fence *transcript.Reply) bool {
 	return !fence.IsLost() || p.differs(st, outcomeOf(fence).isNot("the server to answer the next request"))
 }
 

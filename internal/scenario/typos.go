@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/foreign"
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
+	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 // A misspelling in these places would leave a scenario valid, and make it pass or be skipped whatever the server does.
@@ -32,7 +33,7 @@ func (r *reader) checkOmitted(n *node, st *step, omitted path) {
 	identity := harness.Object{"name": true, "version": true}
 	// Below a string, anything may stand: a variable, or what the scenario's client declares.
 	added := harness.Object{
-		"_meta":          harness.Object{harness.MetaVersion: true, harness.MetaCapabilities: "", harness.MetaClientInfo: identity},
+		"_meta":          harness.Object{spec.MetaVersion: true, spec.MetaCapabilities: "", spec.MetaClientInfo: identity},
 		"inputResponses": "", "requestState": true,
 	}
 	if st.method == initialize {
@@ -56,9 +57,9 @@ func mayHold(value any, parts []pathPart) bool {
 }
 
 func (r *reader) checkKeywords(n *node) {
-	for _, schema := range foreign.Subschemas(n.data) {
+	for _, schema := range untrusted.Subschemas(n.data) {
 		for _, keyword := range slices.Sorted(maps.Keys(schema)) {
-			if !foreign.IsKeyword(keyword) && !strings.HasPrefix(keyword, "x-") {
+			if !untrusted.IsKeyword(keyword) && !strings.HasPrefix(keyword, "x-") {
 				r.fail(n.keyAt, "the schema has the unknown keyword %q, which would hold for anything", text.Clip(keyword, 80))
 			}
 		}

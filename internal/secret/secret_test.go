@@ -12,8 +12,8 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
-	"github.com/mcp-conform/mcp-conform/internal/property"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
+	"github.com/mcp-conform/mcp-conform/internal/testkit/property"
 )
 
 func TestSecret(t *testing.T) {

@@ -1,12 +1,14 @@
 package specimen
 
-import "fmt"
+import (
+	"fmt"
+)
 
 // AddTools lists more tools, each with a schema of its own and of a usual size.
 func (s *Server) AddTools(count int) {
 	for i := range count {
-		s.tools = append(s.tools, tool{
-			definition: object{
+		s.Tools = append(s.Tools, Tool{
+			Definition: object{
 				"name": fmt.Sprint("search_", i), "description": fmt.Sprint("Searches collection ", i, " for records that match a query."),
 				"inputSchema": object{"type": "object", "required": []string{"query"}, "properties": object{
 					"query": object{"type": "string", "description": fmt.Sprint("What to look for in collection ", i)},
@@ -14,7 +16,7 @@ func (s *Server) AddTools(count int) {
 					"tags":  object{"type": "array", "items": object{"type": "string"}},
 				}},
 			},
-			run: func(c *call, _ object) object { return c.result(object{"content": []object{}}) },
+			Run: func(c *Call, _ object) object { return c.Result(object{"content": []object{}}) },
 		})
 	}
 }

@@ -8,48 +8,48 @@ import (
 )
 
 const (
-	callGreyPixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
-	callSilence   = "UklGRiYAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQIAAACAgA=="
+	CallGreyPixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
+	CallSilence   = "UklGRiYAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQIAAACAgA=="
 
 	callCountSteps = 3
 	callCountPause = 15 * time.Millisecond
 )
 
-func callTools() []tool {
+func callTools() []Tool {
 	text := object{"type": "string"}
-	measure := callDefinition("measure", "Counts the characters and words of a text.", true, object{"text": text}, "text")
-	measure["outputSchema"] = callObjectSchema(object{"characters": object{"type": "integer"}, "words": object{"type": "integer"}}, "characters", "words")
-	return []tool{
-		{definition: callDefinition("echo", "Repeats a text.", true, object{"text": text}, "text"), run: func(c *call, arguments object) object {
-			return c.toolText(as[string](arguments["text"]))
+	measure := CallDefinition("measure", "Counts the characters and words of a text.", true, object{"text": text}, "text")
+	measure["outputSchema"] = CallObjectSchema(object{"characters": object{"type": "integer"}, "words": object{"type": "integer"}}, "characters", "words")
+	return []Tool{
+		{Definition: CallDefinition("echo", "Repeats a text.", true, object{"text": text}, "text"), Run: func(c *Call, arguments object) object {
+			return c.ToolText(As[string](arguments["text"]))
 		}},
-		{definition: callDefinition("gallery", "Returns every kind of content.", true, object{}), run: callGallery},
-		{definition: measure, run: callMeasure},
-		{definition: callDefinition("count", "Counts slowly, with progress and logs.", true, object{}), run: callCount},
-		{definition: callDefinition("route", "Names a shard of a region.", true, object{
+		{Definition: CallDefinition("gallery", "Returns every kind of content.", true, object{}), Run: callGallery},
+		{Definition: measure, Run: callMeasure},
+		{Definition: CallDefinition("count", "Counts slowly, with progress and logs.", true, object{}), Run: CallCount},
+		{Definition: CallDefinition("route", "Names a shard of a region.", true, object{
 			"region": object{"type": "string", "x-mcp-header": "Region"},
 			"shard":  object{"type": "integer", "x-mcp-header": "Shard"},
-		}, "region"), run: func(c *call, arguments object) object {
-			return c.toolText(fmt.Sprint("Routed to ", arguments["region"], "."))
+		}, "region"), Run: func(c *Call, arguments object) object {
+			return c.ToolText(fmt.Sprint("Routed to ", arguments["region"], "."))
 		}},
-		{definition: callDefinition("remember", "Keeps a number for the session.", false, object{"number": object{"type": "number"}}, "number"),
-			run: func(c *call, arguments object) object {
-				c.session.values.Store(callRemembered{}, arguments["number"])
-				return c.toolText("Kept.")
+		{Definition: CallDefinition("remember", "Keeps a number for the session.", false, object{"number": object{"type": "number"}}, "number"),
+			Run: func(c *Call, arguments object) object {
+				c.Session.Values.Store(CallRemembered{}, arguments["number"])
+				return c.ToolText("Kept.")
 			}},
 	}
 }
 
-type callRemembered struct{}
+type CallRemembered struct{}
 
-func callDefinition(name, description string, readOnly bool, properties object, required ...string) object {
+func CallDefinition(name, description string, readOnly bool, properties object, required ...string) object {
 	return object{
 		"name": name, "description": description, "annotations": object{"readOnlyHint": readOnly},
-		"inputSchema": callObjectSchema(properties, required...),
+		"inputSchema": CallObjectSchema(properties, required...),
 	}
 }
 
-func callObjectSchema(properties object, required ...string) object {
+func CallObjectSchema(properties object, required ...string) object {
 	schema := object{"type": "object", "properties": properties}
 	if len(required) > 0 {
 		schema["required"] = required
@@ -57,46 +57,46 @@ func callObjectSchema(properties object, required ...string) object {
 	return schema
 }
 
-func callGallery(c *call, _ object) object {
-	content := []object{textBlock("One of each."), {"type": "image", "data": callGreyPixel, "mimeType": "image/png"}}
-	if c.revision >= rev20250326 {
-		content = append(content, object{"type": "audio", "data": callSilence, "mimeType": "audio/wav"})
+func callGallery(c *Call, _ object) object {
+	content := []object{TextBlock("One of each."), {"type": "image", "data": CallGreyPixel, "mimeType": "image/png"}}
+	if c.Revision >= Rev20250326 {
+		content = append(content, object{"type": "audio", "data": CallSilence, "mimeType": "audio/wav"})
 	}
-	if c.revision >= rev20250618 {
+	if c.Revision >= Rev20250618 {
 		content = append(content, object{"type": "resource_link", "uri": "note://welcome", "name": "welcome"})
 	}
-	if c.server.declares("resources") || c.server.has("call-embeds-without-resources") {
+	if c.Server.declares("resources") || c.Server.variant.EmbedsWithoutResources {
 		content = append(content,
 			object{"type": "resource", "resource": object{"uri": "note://welcome", "mimeType": "text/plain", "text": "Welcome."}},
-			object{"type": "resource", "resource": object{"uri": "note://pixel", "mimeType": "image/png", "blob": callGreyPixel}})
+			object{"type": "resource", "resource": object{"uri": "note://pixel", "mimeType": "image/png", "blob": CallGreyPixel}})
 	}
-	return c.result(object{"content": content})
+	return c.Result(object{"content": content})
 }
 
-func callMeasure(c *call, arguments object) object {
-	text := as[string](arguments["text"])
+func callMeasure(c *Call, arguments object) object {
+	text := As[string](arguments["text"])
 	measured := object{"characters": utf8.RuneCountInString(text), "words": len(strings.Fields(text))}
-	return c.result(object{"content": []object{textBlock(string(encode(measured)))}, "structuredContent": measured})
+	return c.Result(object{"content": []object{TextBlock(string(Encode(measured)))}, "structuredContent": measured})
 }
 
-func callCount(c *call, _ object) object {
-	c.log("debug", "Counting.")
+func CallCount(c *Call, _ object) object {
+	c.Log("debug", "Counting.")
 	for step := range callCountSteps {
-		c.progress(step + 1)
-		if !callPause(c, callCountPause) {
+		c.Progress(step + 1)
+		if !CallPause(c, callCountPause) {
 			return nil
 		}
 	}
-	c.log("warning", "Out of fingers.")
-	return c.toolText("Counted.")
+	c.Log("warning", "Out of fingers.")
+	return c.ToolText("Counted.")
 }
 
-// callPause reports whether the time passed without the call being cancelled.
-func callPause(c *call, pause time.Duration) bool {
+// CallPause reports whether the time passed without the call being cancelled.
+func CallPause(c *Call, pause time.Duration) bool {
 	select {
 	case <-time.After(pause):
 		return true
-	case <-c.ctx.Done():
+	case <-c.Ctx.Done():
 		return false
 	}
 }

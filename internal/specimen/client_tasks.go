@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	metaRelatedTask = "io.modelcontextprotocol/related-task"
+	MetaRelatedTask = "io.modelcontextprotocol/related-task"
 	// taskHeadStart is how long a task stays idle if nobody asks for its result, so that it can be caught alive.
 	taskHeadStart = 5 * time.Second
 	taskLifetime  = time.Minute
@@ -19,11 +19,11 @@ const (
 
 // The refusals, by which quirks tell them apart.
 const (
-	onlyAsTask       = "This tool runs only as a task"
-	neverAsTask      = "This tool does not run as a task"
-	noSuchTask       = "No such task"
-	noSuchTaskCursor = "No such cursor"
-	taskHasEnded     = "The task has ended"
+	OnlyAsTask       = "This tool runs only as a task"
+	NeverAsTask      = "This tool does not run as a task"
+	NoSuchTask       = "No such task"
+	NoSuchTaskCursor = "No such cursor"
+	TaskHasEnded     = "The task has ended"
 )
 
 // taskBoard holds the tasks of one session, oldest first.
@@ -35,7 +35,7 @@ type taskBoard struct {
 type task struct {
 	id      string
 	created time.Time
-	origin  *call
+	origin  *Call
 	wanted  chan func(any) // the stream of the first tasks/result
 	ended   chan struct{}
 	stop    context.CancelFunc
@@ -54,82 +54,82 @@ type taskDesk struct {
 }
 
 func installTasks(s *Server) {
-	s.capabilities["tasks"] = object{"list": object{}, "cancel": object{}, "requests": object{"tools": object{"call": object{}}}}
-	s.tools = append(s.tools,
-		taskTool("draft_report", "optional", draftReport),
-		taskTool("archive_notes", "required", func(d *dialog) object { return d.say("The notes are archived.") }),
+	s.Capabilities["tasks"] = object{"list": object{}, "cancel": object{}, "requests": object{"tools": object{"call": object{}}}}
+	s.Tools = append(s.Tools,
+		TaskTool("draft_report", "optional", draftReport),
+		TaskTool("archive_notes", "required", func(d *Dialog) object { return d.Say("The notes are archived.") }),
 	)
-	desk, plain := &taskDesk{}, s.methods["tools/call"]
-	s.methods["tools/call"] = method{capability: plain.capability, serve: func(c *call) object { return desk.callTool(c, plain.serve) }}
-	for name, m := range map[string]method{
-		"tasks/get":    {capability: "tasks", serve: desk.with(func(c *call, t *task) object { return c.result(t.describe()) })},
-		"tasks/result": {capability: "tasks", serve: desk.with(awaitTask)},
-		"tasks/cancel": {capability: "tasks.cancel", serve: desk.with(cancelTask)},
-		"tasks/list":   {capability: "tasks.list", serve: desk.list},
+	desk, plain := &taskDesk{}, s.Methods["tools/call"]
+	s.Methods["tools/call"] = Method{Capability: plain.Capability, Serve: func(c *Call) object { return desk.callTool(c, plain.Serve) }}
+	for name, m := range map[string]Method{
+		"tasks/get":    {Capability: "tasks", Serve: desk.with(func(c *Call, t *task) object { return c.Result(t.describe()) })},
+		"tasks/result": {Capability: "tasks", Serve: desk.with(awaitTask)},
+		"tasks/cancel": {Capability: "tasks.cancel", Serve: desk.with(cancelTask)},
+		"tasks/list":   {Capability: "tasks.list", Serve: desk.list},
 	} {
-		s.methods[name] = method{capability: m.capability, only: handshakeEra, serve: func(c *call) object {
-			if c.revision != rev20251125 {
-				return c.fail(codeMethodNotFound, "Method not found")
+		s.Methods[name] = Method{Capability: m.Capability, Only: handshakeEra, Serve: func(c *Call) object {
+			if c.Revision != Rev20251125 {
+				return c.Fail(CodeMethodNotFound, "Method not found")
 			}
-			return m.serve(c)
+			return m.Serve(c)
 		}}
 	}
 }
 
-func taskTool(name, support string, work func(*dialog) object) tool {
-	t := askingTool(name, "Works in the background.", work)
-	t.definition["execution"] = object{"taskSupport": support}
+func TaskTool(name, support string, work func(*Dialog) object) Tool {
+	t := AskingTool(name, "Works in the background.", work)
+	t.Definition["execution"] = object{"taskSupport": support}
 	return t
 }
 
-func draftReport(d *dialog) object {
-	if token := d.meta("progressToken"); token != nil {
-		d.notify("notifications/progress", object{"progressToken": token, "progress": 1, "total": 1})
+func draftReport(d *Dialog) object {
+	if token := d.Meta("progressToken"); token != nil {
+		d.Notify("notifications/progress", object{"progressToken": token, "progress": 1, "total": 1})
 	}
-	if d.params["task"] != nil && d.canElicit("form") {
-		return askName(d)
+	if d.Params["task"] != nil && d.CanElicit("form") {
+		return AskName(d)
 	}
-	return d.say("The report is drafted.")
+	return d.Say("The report is drafted.")
 }
 
-func (k *taskDesk) board(c *call) *taskBoard {
-	if c.server.has("tasks-listed-to-all") || c.server.has("task-ids-counted") || c.server.has("tasks-open-by-id") {
+func (k *taskDesk) board(c *Call) *taskBoard {
+	if c.Server.variant.SharesTasks {
 		return &k.common
 	}
-	board, _ := c.session.values.LoadOrStore(k, &taskBoard{})
+	board, _ := c.Session.Values.LoadOrStore(k, &taskBoard{})
 	return board.(*taskBoard)
 }
 
-func (k *taskDesk) callTool(c *call, plain func(*call) object) object {
-	tools := c.server.tools
-	i := slices.IndexFunc(tools, func(t tool) bool { return t.definition["name"] == c.params["name"] })
-	if i < 0 || c.revision != rev20251125 || !c.server.declares("tasks.requests.tools.call") {
-		delete(c.params, "task")
+func (k *taskDesk) callTool(c *Call, plain func(*Call) object) object {
+	tools := c.Server.Tools
+	i := slices.IndexFunc(tools, func(t Tool) bool { return t.Definition["name"] == c.Params["name"] })
+	if i < 0 || c.Revision != Rev20251125 || !c.Server.declares("tasks.requests.tools.call") {
+		delete(c.Params, "task")
 		return plain(c)
 	}
-	support, asTask := dig(tools[i].definition, "execution", "taskSupport"), c.params["task"] != nil
+	support, asTask := Dig(tools[i].Definition, "execution", "taskSupport"), c.Params["task"] != nil
 	switch {
 	case asTask && (support == "optional" || support == "required"):
-		return c.result(object{"task": k.start(c, plain)})
+		return c.Result(object{"task": k.start(c, plain)})
 	case asTask:
-		return c.fail(codeMethodNotFound, neverAsTask)
+		return c.Fail(CodeMethodNotFound, NeverAsTask)
 	case support == "required":
-		return c.fail(codeMethodNotFound, onlyAsTask)
+		return c.Fail(CodeMethodNotFound, OnlyAsTask)
 	}
 	return plain(c)
 }
 
-func (k *taskDesk) start(c *call, work func(*call) object) object {
+func (k *taskDesk) start(c *Call, work func(*Call) object) object {
 	inner := *c
 	t := &task{id: rand.Text(), created: time.Now(), updated: time.Now(), status: "working", origin: &inner, wanted: make(chan func(any), 1), ended: make(chan struct{})}
-	inner.ctx, t.stop = context.WithCancel(c.session.ctx)
+	inner.Ctx, t.stop = context.WithCancel(c.Session.Ctx)
 	board := k.board(c)
 	board.Lock()
 	defer board.Unlock()
 	switch {
-	case c.server.has("task-ids-counted"), c.server.has("task-ids-counted-per-session"):
+	case c.Server.variant.CountsTaskIDs:
 		t.id = fmt.Sprint("task-", len(board.tasks)+1)
-	case c.server.has("task-id-reused") && len(board.tasks) > 0:
+	case c.Server.variant.ReusesTaskID && len(board.tasks) > 0:
 		t.id, board.tasks = board.tasks[0].id, nil
 	}
 	board.tasks = append(slices.DeleteFunc(board.tasks, func(old *task) bool { return time.Since(old.created) > taskLifetime }), t)
@@ -138,20 +138,20 @@ func (k *taskDesk) start(c *call, work func(*call) object) object {
 	return described
 }
 
-func (t *task) run(work func(*call) object) {
-	c, send := t.origin, t.origin.session.push
+func (t *task) run(work func(*Call) object) {
+	c, send := t.origin, t.origin.Session.Push
 	select {
 	case send = <-t.wanted:
 	case <-time.After(taskHeadStart):
-	case <-c.ctx.Done():
+	case <-c.Ctx.Done():
 		return
 	}
-	c.send = func(message any) {
-		tagged := clone(as[object](message))
+	c.Send = func(message any) {
+		tagged := Clone(As[object](message))
 		if tagged["params"] == nil {
 			tagged["params"] = object{}
 		}
-		t.tag(as[object](tagged["params"]))
+		t.tag(As[object](tagged["params"]))
 		if id := tagged["id"]; id != nil {
 			t.mu.Lock()
 			t.asking, t.updated = idKey(id), time.Now()
@@ -160,15 +160,15 @@ func (t *task) run(work func(*call) object) {
 		send(tagged)
 	}
 	response, status := work(c), "completed"
-	if response["error"] != nil || dig(response, "result", "isError") == true {
+	if response["error"] != nil || Dig(response, "result", "isError") == true {
 		status = "failed"
 	}
 	t.end(status, response)
 }
 
 func (t *task) tag(holder object) {
-	meta := object{metaRelatedTask: object{"taskId": t.id}}
-	maps.Copy(meta, as[object](holder["_meta"]))
+	meta := object{MetaRelatedTask: object{"taskId": t.id}}
+	maps.Copy(meta, As[object](holder["_meta"]))
 	holder["_meta"] = meta
 }
 
@@ -192,7 +192,7 @@ func (t *task) describe() object {
 		"taskId": t.id, "status": t.status, "ttl": taskLifetime.Milliseconds(), "pollInterval": 50,
 		"createdAt": t.created.UTC().Format(time.RFC3339), "lastUpdatedAt": t.updated.UTC().Format(time.RFC3339),
 	}
-	session := t.origin.session
+	session := t.origin.Session
 	session.mu.Lock()
 	defer session.mu.Unlock()
 	switch {
@@ -205,13 +205,13 @@ func (t *task) describe() object {
 }
 
 // with serves a method that names a task.
-func (k *taskDesk) with(serve func(*call, *task) object) func(*call) object {
-	return func(c *call) object {
+func (k *taskDesk) with(serve func(*Call, *task) object) func(*Call) object {
+	return func(c *Call) object {
 		tasks := k.board(c).all()
-		if i := slices.IndexFunc(tasks, func(t *task) bool { return t.id == c.params["taskId"] }); i >= 0 {
+		if i := slices.IndexFunc(tasks, func(t *task) bool { return t.id == c.Params["taskId"] }); i >= 0 {
 			return serve(c, tasks[i])
 		}
-		return c.fail(codeInvalidParams, noSuchTask)
+		return c.Fail(CodeInvalidParams, NoSuchTask)
 	}
 }
 
@@ -221,38 +221,38 @@ func (b *taskBoard) all() []*task {
 	return slices.Clone(b.tasks)
 }
 
-func awaitTask(c *call, t *task) object {
+func awaitTask(c *Call, t *task) object {
 	select {
-	case t.wanted <- c.send:
+	case t.wanted <- c.Send:
 	default:
 	}
 	select {
 	case <-t.ended:
-	case <-c.ctx.Done():
+	case <-c.Ctx.Done():
 		return nil
 	}
-	response := clone(t.response)
+	response := Clone(t.response)
 	if result, succeeded := response["result"].(object); succeeded {
 		t.tag(result)
-		return c.result(result)
+		return c.Result(result)
 	}
-	return object{"jsonrpc": "2.0", "id": c.id, "error": response["error"]}
+	return object{"jsonrpc": "2.0", "id": c.ID, "error": response["error"]}
 }
 
-func cancelTask(c *call, t *task) object {
-	if !t.end("cancelled", failure(nil, codeInvalidParams, "The task was cancelled")) {
-		return c.fail(codeInvalidParams, taskHasEnded)
+func cancelTask(c *Call, t *task) object {
+	if !t.end("cancelled", Failure(nil, CodeInvalidParams, "The task was cancelled")) {
+		return c.Fail(CodeInvalidParams, TaskHasEnded)
 	}
-	return c.result(t.describe())
+	return c.Result(t.describe())
 }
 
 // list gives two tasks a page. A cursor is the id of the first task of its page.
-func (k *taskDesk) list(c *call) object {
+func (k *taskDesk) list(c *Call) object {
 	tasks := k.board(c).all()
-	if cursor, given := c.params["cursor"]; given {
+	if cursor, given := c.Params["cursor"]; given {
 		i := slices.IndexFunc(tasks, func(t *task) bool { return t.id == cursor })
 		if i < 0 {
-			return c.fail(codeInvalidParams, noSuchTaskCursor)
+			return c.Fail(CodeInvalidParams, NoSuchTaskCursor)
 		}
 		tasks = tasks[i:]
 	}
@@ -265,5 +265,5 @@ func (k *taskDesk) list(c *call) object {
 		page = append(page, t.describe())
 	}
 	result["tasks"] = page
-	return c.result(result)
+	return c.Result(result)
 }

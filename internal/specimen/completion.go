@@ -1,24 +1,26 @@
 package specimen
 
-import "strings"
+import (
+	"strings"
+)
 
 // suggestions holds what can be offered, by the name of an argument.
 var suggestions = map[string][]string{"topic": {"rivers", "roads"}, "day": {"monday", "tuesday"}}
 
 func installCompletion(s *Server) {
-	s.capabilities["completions"] = object{}
-	s.methods["completion/complete"] = method{capability: "completions", serve: complete}
+	s.Capabilities["completions"] = object{}
+	s.Methods["completion/complete"] = Method{Capability: "completions", Serve: complete}
 }
 
-func complete(c *call) object {
-	name, named := dig(c.params, "argument", "name").(string)
-	typed, hasValue := dig(c.params, "argument", "value").(string)
-	ref := as[object](c.params["ref"])
+func complete(c *Call) object {
+	name, named := Dig(c.Params, "argument", "name").(string)
+	typed, hasValue := Dig(c.Params, "argument", "value").(string)
+	ref := As[object](c.Params["ref"])
 	switch {
 	case !named || !hasValue:
-		return c.fail(codeInvalidParams, "The argument needs a name and a value")
-	case entry(c.server.prompts, "name", ref["name"]) == nil && entry(c.server.templates, "uriTemplate", ref["uri"]) == nil:
-		return c.fail(codeInvalidParams, "Unknown prompt or template")
+		return c.Fail(CodeInvalidParams, "The argument needs a name and a value")
+	case Entry(c.Server.Prompts, "name", ref["name"]) == nil && Entry(c.Server.Templates, "uriTemplate", ref["uri"]) == nil:
+		return c.Fail(CodeInvalidParams, "Unknown prompt or template")
 	}
 	values := []string{}
 	for _, suggestion := range suggestions[name] {
@@ -26,9 +28,9 @@ func complete(c *call) object {
 			values = append(values, suggestion)
 		}
 	}
-	return c.suggests(values)
+	return c.Suggests(values)
 }
 
-func (c *call) suggests(values []string) object {
-	return c.result(object{"completion": object{"values": values}})
+func (c *Call) Suggests(values []string) object {
+	return c.Result(object{"completion": object{"values": values}})
 }

@@ -25,20 +25,20 @@ type outcome struct {
 // accept reads a frame, and returns the work of serving it. Anything that the next frame may
 // depend on is done before it returns, so the work can run beside other frames.
 func (s *Server) accept(in inbound, raw []byte) func() outcome {
-	value, err := decode(raw)
+	value, err := Decode(raw)
 	if err != nil {
 		return refusal(nil, codeParseError, "Parse error")
 	}
 	batch, isBatch := value.([]any)
 	if !isBatch {
-		return s.acceptMessage(in, as[object](value))
+		return s.acceptMessage(in, As[object](value))
 	}
-	if revision, _ := in.session.state(); revision != rev20250326 || len(batch) == 0 {
-		return refusal(nil, codeInvalidRequest, "Invalid request")
+	if revision, _ := in.session.State(); revision != Rev20250326 || len(batch) == 0 {
+		return refusal(nil, CodeInvalidRequest, "Invalid request")
 	}
 	var work []func() outcome
 	for _, message := range batch {
-		work = append(work, s.acceptMessage(in, as[object](message)))
+		work = append(work, s.acceptMessage(in, As[object](message)))
 	}
 	return func() outcome {
 		var responses []any
@@ -55,7 +55,7 @@ func (s *Server) accept(in inbound, raw []byte) func() outcome {
 }
 
 func refusal(id any, code int, message string) func() outcome {
-	return func() outcome { return outcome{failure(id, code, message), http.StatusBadRequest} }
+	return func() outcome { return outcome{Failure(id, code, message), http.StatusBadRequest} }
 }
 
 func (s *Server) acceptMessage(in inbound, message object) func() outcome {
@@ -70,19 +70,19 @@ func (s *Server) acceptMessage(in inbound, message object) func() outcome {
 		in.session.deliver(message)
 		return func() outcome { return outcome{} }
 	case message["jsonrpc"] != "2.0" || !hasMethod || (hasID && id == nil):
-		return refusal(id, codeInvalidRequest, "Invalid request")
+		return refusal(id, CodeInvalidRequest, "Invalid request")
 	}
 
-	c := &call{server: s, session: in.session, header: in.header, send: in.send, id: id, method: method, params: as[object](message["params"])}
+	c := &Call{Server: s, Session: in.session, Header: in.header, Send: in.send, ID: id, Method: method, Params: As[object](message["params"])}
 	ctx, cancel := context.WithCancel(in.ctx)
-	c.ctx = ctx
+	c.Ctx = ctx
 	in.session.begin(c, cancel)
 	serve := func() outcome {
 		defer in.session.end(c, cancel)
 		if response := s.handle(c); response != nil && (ctx.Err() == nil || in.ctx.Err() != nil) {
-			return outcome{response, c.status}
+			return outcome{response, c.Status}
 		}
-		return outcome{status: c.status}
+		return outcome{status: c.Status}
 	}
 	if id == nil || method == "initialize" {
 		done := serve()
@@ -92,24 +92,24 @@ func (s *Server) acceptMessage(in inbound, message object) func() outcome {
 }
 
 // begin settles which revision and client a call is served for.
-func (s *session) begin(c *call, cancel context.CancelFunc) {
+func (s *session) begin(c *Call, cancel context.CancelFunc) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.id != nil {
-		s.running[idKey(c.id)] = cancel
+	if c.ID != nil {
+		s.running[idKey(c.ID)] = cancel
 	}
-	c.revision, c.client = s.revision, s.client
-	isModern := c.meta(metaVersion) != nil || c.meta(metaCapabilities) != nil || c.method == "server/discover" ||
-		c.header.Get("Mcp-Protocol-Version") >= rev20260728
-	if s.revision == "" && len(c.server.statelessRevisions) > 0 && (isModern || len(c.server.handshakeRevisions) == 0) {
-		c.revision, c.client = rev20260728, as[object](c.meta(metaCapabilities))
+	c.Revision, c.Client = s.revision, s.client
+	isModern := c.Meta(MetaVersion) != nil || c.Meta(MetaCapabilities) != nil || c.Method == "server/discover" ||
+		c.Header.Get("Mcp-Protocol-Version") >= Rev20260728
+	if s.revision == "" && len(c.Server.StatelessRevisions) > 0 && (isModern || len(c.Server.HandshakeRevisions) == 0) {
+		c.Revision, c.Client = Rev20260728, As[object](c.Meta(MetaCapabilities))
 	}
 }
 
-func (s *session) end(c *call, cancel context.CancelFunc) {
+func (s *session) end(c *Call, cancel context.CancelFunc) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.running, idKey(c.id))
+	delete(s.running, idKey(c.ID))
 	cancel()
 }
 
@@ -124,19 +124,19 @@ func (s *session) deliver(response object) {
 }
 
 // handle serves a call through every quirk.
-func (s *Server) handle(c *call) object {
-	next := func() object { return s.route(c) }
+func (s *Server) handle(c *Call) object {
+	next := func() object { return s.Route(c) }
 	for _, quirk := range slices.Backward(s.quirks) {
-		if inner := next; quirk.handle != nil {
-			next = func() object { return quirk.handle(c, inner) }
+		if inner := next; quirk.Handle != nil {
+			next = func() object { return quirk.Handle(c, inner) }
 		}
 	}
 	return next()
 }
 
-func (s *Server) route(c *call) object {
-	if c.id == nil {
-		if notified := s.notifications[c.method]; notified != nil {
+func (s *Server) Route(c *Call) object {
+	if c.ID == nil {
+		if notified := s.Notifications[c.Method]; notified != nil {
 			notified(c)
 		}
 		return nil
@@ -144,16 +144,16 @@ func (s *Server) route(c *call) object {
 	if refused := s.admit(c); refused != nil {
 		return refused
 	}
-	m, known := s.methods[c.method]
-	wrongEra := (m.only == handshakeEra && c.isStateless()) || (m.only == statelessEra && !c.isStateless())
-	if !known || wrongEra || !s.declares(m.capability) {
-		return c.fail(codeMethodNotFound, "Method not found")
+	m, known := s.Methods[c.Method]
+	wrongEra := (m.Only == handshakeEra && c.IsStateless()) || (m.Only == statelessEra && !c.IsStateless())
+	if !known || wrongEra || !s.declares(m.Capability) {
+		return c.Fail(CodeMethodNotFound, "Method not found")
 	}
-	return m.serve(c)
+	return m.Serve(c)
 }
 
 func (s *Server) declares(capability string) bool {
-	declared := dig(s.capabilities, strings.Split(capability, ".")...)
+	declared := Dig(s.Capabilities, strings.Split(capability, ".")...)
 	return capability == "" || (declared != nil && declared != any(false))
 }
 
@@ -161,11 +161,11 @@ func (s *Server) declares(capability string) bool {
 func (s *Server) wire(message any) []byte {
 	raw, isRaw := message.([]byte)
 	if !isRaw {
-		raw = encode(message)
+		raw = Encode(message)
 	}
 	for _, quirk := range s.quirks {
-		if quirk.frame != nil {
-			raw = quirk.frame(raw)
+		if quirk.Frame != nil {
+			raw = quirk.Frame(raw)
 		}
 	}
 	return raw

@@ -40,8 +40,8 @@ func (ew *eventWriter) close() {
 	ew.closed = true
 }
 
-// stream is a series of events of Streamable HTTP. In a session it is kept, so that a client can resume it.
-type stream struct {
+// Stream is a series of events of Streamable HTTP. In a session it is kept, so that a client can resume it.
+type Stream struct {
 	server  *Server
 	session *webSession
 	out     *eventWriter
@@ -54,14 +54,14 @@ type stream struct {
 }
 
 // send writes a message as an event. Nil only opens the stream.
-func (st *stream) send(message any) {
+func (st *Stream) send(message any) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	revision, _ := st.session.state()
+	revision, _ := st.session.State()
 	if st.number == 0 {
 		st.number = st.session.lastStream.Add(1)
-		st.session.streams.Store(st.number, st)
-		if revision == rev20251125 {
+		st.session.Streams.Store(st.number, st)
+		if revision == Rev20251125 {
 			st.add(revision, "data:\n\n")
 		} else {
 			st.out.write("")
@@ -73,7 +73,7 @@ func (st *stream) send(message any) {
 }
 
 // add gives an event of a handshake revision an id, made of its stream's number and its place there.
-func (st *stream) add(revision, event string) {
+func (st *Stream) add(revision, event string) {
 	if revision != "" {
 		event = fmt.Sprintf("id: %d-%d\n%s", st.number, len(st.events), event)
 		st.events = append(st.events, event)
@@ -81,26 +81,26 @@ func (st *stream) add(revision, event string) {
 	st.out.write(event)
 }
 
-func (st *stream) isOpen() bool {
+func (st *Stream) isOpen() bool {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	return st.number != 0
 }
 
 // streamAfter returns the stream that an event id belongs to, or nil, and the events that followed that one.
-func (ws *webSession) streamAfter(eventID string) (*stream, string) {
+func (ws *webSession) streamAfter(eventID string) (*Stream, string) {
 	first, second, _ := strings.Cut(eventID, "-")
 	number, _ := strconv.ParseInt(first, 10, 64) // no stream has the number 0
 	place, err := strconv.ParseUint(second, 10, 31)
-	stored, _ := ws.streams.Load(number)
-	st := as[*stream](stored)
+	stored, _ := ws.Streams.Load(number)
+	st := As[*Stream](stored)
 	if st == nil || err != nil {
 		return nil, ""
 	}
-	return st, st.after(int(place))
+	return st, st.After(int(place))
 }
 
-func (st *stream) after(place int) string {
+func (st *Stream) After(place int) string {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	return strings.Join(st.events[min(place+1, len(st.events)):], "")

@@ -5,18 +5,18 @@ import (
 	"strings"
 )
 
-// checkHeaders returns the refusal of a stateless request whose headers do not mirror its body, or nil.
-func (s *Server) checkHeaders(c *call) object {
-	if c.header == nil {
+// CheckHeaders returns the refusal of a stateless request whose headers do not mirror its body, or nil.
+func (s *Server) CheckHeaders(c *Call) object {
+	if c.Header == nil {
 		return nil
 	}
-	if c.header.Get(versionHeader) != c.meta(metaVersion) || c.header.Get("Mcp-Method") != c.method {
-		return c.fail(codeHeaderMismatch, "Header mismatch")
+	if c.Header.Get(VersionHeader) != c.Meta(MetaVersion) || c.Header.Get("Mcp-Method") != c.Method {
+		return c.Fail(CodeHeaderMismatch, "Header mismatch")
 	}
-	source := map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}[c.method]
-	if name, named := c.params[source].(string); named && source != "" {
-		if mirrored, ok := decodeHeader(c.header.Get("Mcp-Name")); !ok || mirrored != name {
-			return c.fail(codeHeaderMismatch, "Header mismatch")
+	source := map[string]string{"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}[c.Method]
+	if name, named := c.Params[source].(string); named && source != "" {
+		if mirrored, ok := decodeHeader(c.Header.Get("Mcp-Name")); !ok || mirrored != name {
+			return c.Fail(CodeHeaderMismatch, "Header mismatch")
 		}
 	}
 	return nil

@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	sessionHeader = "Mcp-Session-Id"
-	versionHeader = "Mcp-Protocol-Version"
+	SessionHeader = "Mcp-Session-Id"
+	VersionHeader = "Mcp-Protocol-Version"
 )
 
 // webServer is the state of the HTTP transports.
 type webServer struct {
-	sessions    sync.Map // *webSession by id
-	sseSessions sync.Map // *sseSession by id
+	Sessions    sync.Map // *webSession by id
+	SSESessions sync.Map // *sseSession by id
 }
 
 type webSession struct {
@@ -28,7 +28,7 @@ type webSession struct {
 	end    context.CancelFunc
 	pushed chan any // for the GET stream
 
-	streams    sync.Map // *stream by number
+	Streams    sync.Map // *stream by number
 	lastStream atomic.Int64
 }
 
@@ -40,8 +40,8 @@ func (s *Server) Handler() http.Handler {
 	mux.HandleFunc("POST /messages", s.serveSSEPost)
 	handler := refuseForeignOrigins(mux)
 	for _, quirk := range slices.Backward(s.quirks) {
-		if quirk.http != nil {
-			handler = quirk.http(s, handler)
+		if quirk.HTTP != nil {
+			handler = quirk.HTTP(s, handler)
 		}
 	}
 	return handler
@@ -59,12 +59,12 @@ func refuseForeignOrigins(next http.Handler) http.Handler {
 
 func (s *Server) serveEndpoint(w http.ResponseWriter, r *http.Request) {
 	var ws *webSession
-	if r.Header.Get(sessionHeader) != "" && len(s.handshakeRevisions) > 0 {
-		if ws = s.webSessionOf(r); ws == nil {
+	if r.Header.Get(SessionHeader) != "" && len(s.HandshakeRevisions) > 0 {
+		if ws = s.WebSessionOf(r); ws == nil {
 			http.Error(w, "Unknown session", http.StatusNotFound)
 			return
 		}
-		if version := r.Header.Get(versionHeader); version != "" && !slices.Contains(s.handshakeRevisions, version) {
+		if version := r.Header.Get(VersionHeader); version != "" && !slices.Contains(s.HandshakeRevisions, version) {
 			http.Error(w, "Unsupported protocol version", http.StatusBadRequest)
 			return
 		}
@@ -72,21 +72,21 @@ func (s *Server) serveEndpoint(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case r.Method == http.MethodPost:
 		s.servePost(w, r, ws)
-	case len(s.handshakeRevisions) == 0 || (r.Method != http.MethodGet && r.Method != http.MethodDelete):
+	case len(s.HandshakeRevisions) == 0 || (r.Method != http.MethodGet && r.Method != http.MethodDelete):
 		http.Error(w, "Method not allowed", http.StatusMethodNotAllowed)
 	case ws == nil:
 		http.Error(w, "No session", http.StatusBadRequest)
 	case r.Method == http.MethodGet:
 		s.serveGet(w, r, ws)
 	default:
-		s.web.sessions.Delete(r.Header.Get(sessionHeader))
+		s.Web.Sessions.Delete(r.Header.Get(SessionHeader))
 		ws.end()
 	}
 }
 
-func (s *Server) webSessionOf(r *http.Request) *webSession {
-	stored, _ := s.web.sessions.Load(r.Header.Get(sessionHeader))
-	return as[*webSession](stored)
+func (s *Server) WebSessionOf(r *http.Request) *webSession {
+	stored, _ := s.Web.Sessions.Load(r.Header.Get(SessionHeader))
+	return As[*webSession](stored)
 }
 
 func newWebSession() *webSession {
@@ -106,24 +106,24 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request, ws *webSessio
 	if err != nil {
 		return
 	}
-	message, _ := decode(body)
-	method := dig(message, "method")
+	message, _ := Decode(body)
+	method := Dig(message, "method")
 	if ws == nil {
 		ws = newWebSession()
-		if method == "initialize" && len(s.handshakeRevisions) > 0 {
+		if method == "initialize" && len(s.HandshakeRevisions) > 0 {
 			id := rand.Text()
-			s.web.sessions.Store(id, ws)
-			w.Header().Set(sessionHeader, id)
+			s.Web.Sessions.Store(id, ws)
+			w.Header().Set(SessionHeader, id)
 		} else {
 			defer ws.end()
 		}
 	}
 
-	out := &stream{server: s, out: &eventWriter{w: w}, session: ws}
+	out := &Stream{server: s, out: &eventWriter{w: w}, session: ws}
 	defer out.out.close()
 	send := out.send
-	if dig(message, "id") == nil || method == nil {
-		send = ws.push // only a request gets a stream
+	if Dig(message, "id") == nil || method == nil {
+		send = ws.Push // only a request gets a stream
 	}
 	done := s.accept(inbound{ctx: r.Context(), session: ws.session, header: r.Header, send: send}, body)()
 	switch {
@@ -141,7 +141,7 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request, ws *webSessio
 }
 
 func (s *Server) serveGet(w http.ResponseWriter, r *http.Request, ws *webSession) {
-	out := &stream{server: s, out: &eventWriter{w: w}, session: ws, standalone: true}
+	out := &Stream{server: s, out: &eventWriter{w: w}, session: ws, standalone: true}
 	if lastEventID := r.Header.Get("Last-Event-ID"); lastEventID != "" {
 		resumed, missed := ws.streamAfter(lastEventID)
 		if resumed == nil {
@@ -152,17 +152,27 @@ func (s *Server) serveGet(w http.ResponseWriter, r *http.Request, ws *webSession
 			return
 		}
 	}
-	ws.values.Store(httpListening{}, true)
-	defer ws.values.Delete(httpListening{})
+	ws.Values.Store(Listening{}, true)
+	defer ws.Values.Delete(Listening{})
 	out.send(nil)
 	for {
 		select {
 		case message := <-ws.pushed:
 			out.send(message)
-		case <-ws.ctx.Done():
+		case <-ws.Ctx.Done():
 			return
 		case <-r.Context().Done():
 			return
 		}
 	}
 }
+
+// Around makes a quirk's HTTP wrapper of a function.
+func Around(serve func(w http.ResponseWriter, r *http.Request, next http.Handler)) Middleware {
+	return func(_ *Server, next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serve(w, r, next) })
+	}
+}
+
+// Listening is the key under which a session notes its open GET stream.
+type Listening struct{}

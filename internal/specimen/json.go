@@ -7,7 +7,10 @@ import (
 	"fmt"
 )
 
-func decode(raw []byte) (value any, err error) {
+// object is a JSON object. Numbers that were read are json.Number.
+type object = map[string]any
+
+func Decode(raw []byte) (value any, err error) {
 	if !json.Valid(raw) {
 		return nil, errors.New("not JSON")
 	}
@@ -16,7 +19,7 @@ func decode(raw []byte) (value any, err error) {
 	return value, decoder.Decode(&value)
 }
 
-func encode(value any) []byte {
+func Encode(value any) []byte {
 	raw, err := json.Marshal(value)
 	if err != nil {
 		panic(err)
@@ -24,37 +27,37 @@ func encode(value any) []byte {
 	return raw
 }
 
-func parseObject(source string) object {
-	value, err := decode([]byte(source))
+func ParseObject(source string) object {
+	value, err := Decode([]byte(source))
 	if err != nil {
 		panic(fmt.Sprint(err, ": ", source))
 	}
-	return as[object](value)
+	return As[object](value)
 }
 
-// mergeJSON sets the members of a JSON object in another.
-func mergeJSON(into object, members string) {
+// MergeJSON sets the members of a JSON object in another.
+func MergeJSON(into object, members string) {
 	if err := json.Unmarshal([]byte(members), &into); err != nil {
 		panic(err)
 	}
 }
 
-// clone copies an object into the types that decode gives: object, []any, string, bool and json.Number.
-func clone(o object) object {
-	copied, _ := decode(encode(o))
-	return as[object](copied)
+// Clone copies an object into the types that decode gives: object, []any, string, bool and json.Number.
+func Clone(o object) object {
+	copied, _ := Decode(Encode(o))
+	return As[object](copied)
 }
 
-// as returns a value if it has the type, and the zero value otherwise.
-func as[T any](value any) T {
+// As returns a value if it has the type, and the zero value otherwise.
+func As[T any](value any) T {
 	typed, _ := value.(T)
 	return typed
 }
 
-// dig follows keys through nested objects.
-func dig(value any, keys ...string) any {
+// Dig follows keys through nested objects.
+func Dig(value any, keys ...string) any {
 	for _, key := range keys {
-		value = as[object](value)[key]
+		value = As[object](value)[key]
 	}
 	return value
 }

@@ -7,79 +7,79 @@ import (
 )
 
 func installLifecycle(s *Server) {
-	s.methods["initialize"] = method{only: handshakeEra, serve: initialize}
-	s.methods["ping"] = method{only: handshakeEra, serve: func(c *call) object { return c.result(object{}) }}
-	s.methods["server/discover"] = method{only: statelessEra, serve: func(c *call) object {
-		return c.cacheable(object{"supportedVersions": s.revisions(), "capabilities": s.capabilitiesAt(c.revision)})
+	s.Methods["initialize"] = Method{Only: handshakeEra, Serve: Initialize}
+	s.Methods["ping"] = Method{Only: handshakeEra, Serve: func(c *Call) object { return c.Result(object{}) }}
+	s.Methods["server/discover"] = Method{Only: statelessEra, Serve: func(c *Call) object {
+		return c.Cacheable(object{"supportedVersions": s.revisions(), "capabilities": s.capabilitiesAt(c.Revision)})
 	}}
-	s.notifications["notifications/initialized"] = func(c *call) {
-		c.session.mu.Lock()
-		defer c.session.mu.Unlock()
-		c.session.initialized = c.session.revision != ""
+	s.Notifications["notifications/initialized"] = func(c *Call) {
+		c.Session.mu.Lock()
+		defer c.Session.mu.Unlock()
+		c.Session.initialized = c.Session.revision != ""
 	}
-	s.notifications["notifications/cancelled"] = func(c *call) {
-		c.session.mu.Lock()
-		defer c.session.mu.Unlock()
-		if cancel := c.session.running[idKey(c.params["requestId"])]; cancel != nil {
+	s.Notifications["notifications/cancelled"] = func(c *Call) {
+		c.Session.mu.Lock()
+		defer c.Session.mu.Unlock()
+		if cancel := c.Session.running[idKey(c.Params["requestId"])]; cancel != nil {
 			cancel()
 		}
 	}
 }
 
 func (s *Server) revisions() []string {
-	return slices.Concat(s.handshakeRevisions, s.statelessRevisions)
+	return slices.Concat(s.HandshakeRevisions, s.StatelessRevisions)
 }
 
 func (s *Server) capabilitiesAt(revision string) object {
-	capabilities := clone(s.capabilities)
-	if revision != rev20251125 {
+	capabilities := Clone(s.Capabilities)
+	if revision != Rev20251125 {
 		delete(capabilities, "tasks")
 	}
 	return capabilities
 }
 
 // admit returns the refusal of a request that may not be served as it stands, or nil.
-func (s *Server) admit(c *call) object {
+func (s *Server) admit(c *Call) object {
 	switch {
-	case c.isStateless():
+	case c.IsStateless():
 		return s.admitStateless(c)
-	case c.revision == "" && c.method != "initialize" && c.method != "ping":
-		c.status = http.StatusBadRequest
-		return c.fail(codeInvalidRequest, "Send initialize first")
+	case c.Revision == "" && c.Method != "initialize" && c.Method != "ping":
+		c.Status = http.StatusBadRequest
+		return c.Fail(CodeInvalidRequest, "Send initialize first")
 	}
 	return nil
 }
 
-func (s *Server) admitStateless(c *call) object {
-	version, hasVersion := c.meta(metaVersion).(string)
-	if !hasVersion || c.client == nil {
-		c.status = http.StatusBadRequest
-		return c.fail(codeInvalidParams, "Required _meta is missing; this server speaks "+strings.Join(s.revisions(), ", "))
+func (s *Server) admitStateless(c *Call) object {
+	version, hasVersion := c.Meta(MetaVersion).(string)
+	if !hasVersion || c.Client == nil {
+		c.Status = http.StatusBadRequest
+		return c.Fail(CodeInvalidParams, "Required _meta is missing; this server speaks "+strings.Join(s.revisions(), ", "))
 	}
-	if refused := s.checkHeaders(c); refused != nil {
+	if refused := s.CheckHeaders(c); refused != nil {
 		return refused
 	}
-	if !slices.Contains(s.statelessRevisions, version) {
-		return c.failWith(codeUnsupportedVersion, "Unsupported protocol version", object{"supported": s.revisions(), "requested": version})
+	if !slices.Contains(s.StatelessRevisions, version) {
+		return c.FailWith(CodeUnsupportedVersion, "Unsupported protocol version", object{"supported": s.revisions(), "requested": version})
 	}
 	return nil
 }
 
-func initialize(c *call) object {
-	asked, hasVersion := c.params["protocolVersion"].(string)
-	client := as[object](c.params["capabilities"])
+func Initialize(c *Call) object {
+	asked, hasVersion := c.Params["protocolVersion"].(string)
+	client := As[object](c.Params["capabilities"])
 	switch {
-	case c.revision != "":
-		return c.fail(codeInvalidRequest, "Already initialized")
-	case !hasVersion || client == nil || as[object](c.params["clientInfo"]) == nil:
-		return c.fail(codeInvalidParams, "initialize needs protocolVersion, capabilities and clientInfo")
+	case c.Revision != "":
+		return c.Fail(CodeInvalidRequest, "Already initialized")
+	case !hasVersion || client == nil || As[object](c.Params["clientInfo"]) == nil:
+		return c.Fail(CodeInvalidParams, "initialize needs protocolVersion, capabilities and clientInfo")
 	}
-	s, agreed := c.server, asked
-	if !slices.Contains(s.handshakeRevisions, asked) {
-		agreed = slices.Max(s.handshakeRevisions)
+	s, agreed := c.Server, asked
+	if !slices.Contains(s.HandshakeRevisions, asked) {
+		agreed = slices.Max(s.HandshakeRevisions)
 	}
-	c.session.mu.Lock()
-	defer c.session.mu.Unlock()
-	c.session.revision, c.session.client = agreed, client
-	return c.result(object{"protocolVersion": agreed, "capabilities": s.capabilitiesAt(agreed), "serverInfo": s.info})
+	c.Session.mu.Lock()
+	defer c.Session.mu.Unlock()
+	c.Session.revision, c.Session.client = agreed, client
+	return c.Result(object{"protocolVersion": agreed, "capabilities": s.capabilitiesAt(agreed), "serverInfo": s.info})
 }

@@ -1,51 +1,53 @@
 package specimen
 
-import "slices"
+import (
+	"slices"
+)
 
-// logLevels is in order of severity.
-var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+// LogLevels is in order of severity.
+var LogLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
 
-const metaLogLevel = "io.modelcontextprotocol/logLevel"
+const MetaLogLevel = "io.modelcontextprotocol/logLevel"
 
-// logLevelKey is where a session keeps the level that its client set.
-type logLevelKey struct{}
+// LogLevelKey is where a session keeps the level that its client set.
+type LogLevelKey struct{}
 
 // installLogging also has the methods installed so far refuse a request that asks for an unknown level.
 func installLogging(s *Server) {
-	for name, m := range s.methods {
-		s.methods[name] = method{capability: m.capability, only: m.only, serve: func(c *call) object {
-			if c.isStateless() && c.meta(metaLogLevel) != nil && !slices.Contains(logLevels, c.logLevel()) {
-				return c.fail(codeInvalidParams, "Unknown log level")
+	for name, m := range s.Methods {
+		s.Methods[name] = Method{Capability: m.Capability, Only: m.Only, Serve: func(c *Call) object {
+			if c.IsStateless() && c.Meta(MetaLogLevel) != nil && !slices.Contains(LogLevels, c.LogLevel()) {
+				return c.Fail(CodeInvalidParams, "Unknown log level")
 			}
-			return m.serve(c)
+			return m.Serve(c)
 		}}
 	}
-	s.capabilities["logging"] = object{}
-	s.methods["logging/setLevel"] = method{capability: "logging", only: handshakeEra, serve: setLogLevel}
+	s.Capabilities["logging"] = object{}
+	s.Methods["logging/setLevel"] = Method{Capability: "logging", Only: handshakeEra, Serve: setLogLevel}
 }
 
-func setLogLevel(c *call) object {
-	level := as[string](c.params["level"])
-	if !slices.Contains(logLevels, level) {
-		return c.fail(codeInvalidParams, "Unknown log level")
+func setLogLevel(c *Call) object {
+	level := As[string](c.Params["level"])
+	if !slices.Contains(LogLevels, level) {
+		return c.Fail(CodeInvalidParams, "Unknown log level")
 	}
-	c.session.values.Store(logLevelKey{}, level)
-	return c.result(object{})
+	c.Session.Values.Store(LogLevelKey{}, level)
+	return c.Result(object{})
 }
 
-// logLevel is the least severe level that the client asked for, or "" if it did not ask.
-func (c *call) logLevel() string {
-	if c.isStateless() {
-		return as[string](c.meta(metaLogLevel))
+// LogLevel is the least severe level that the client asked for, or "" if it did not ask.
+func (c *Call) LogLevel() string {
+	if c.IsStateless() {
+		return As[string](c.Meta(MetaLogLevel))
 	}
-	level, _ := c.session.values.Load(logLevelKey{})
-	return as[string](level)
+	level, _ := c.Session.Values.Load(LogLevelKey{})
+	return As[string](level)
 }
 
-// log sends a log message, if the client asked for those of its level.
-func (c *call) log(level string, data any) {
-	least := slices.Index(logLevels, c.logLevel())
-	if c.server.declares("logging") && least >= 0 && slices.Index(logLevels, level) >= least {
-		c.notify("notifications/message", object{"level": level, "logger": "specimen", "data": data})
+// Log sends a log message, if the client asked for those of its level.
+func (c *Call) Log(level string, data any) {
+	least := slices.Index(LogLevels, c.LogLevel())
+	if c.Server.declares("logging") && least >= 0 && slices.Index(LogLevels, level) >= least {
+		c.Notify("notifications/message", object{"level": level, "logger": "specimen", "data": data})
 	}
 }

@@ -5,21 +5,21 @@ import (
 	"strings"
 )
 
-const cursorPrefix = "from-"
+const CursorPrefix = "from-"
 
 // page answers a list request with the items that its cursor asks for.
-func (c *call) page(member string, items []object) object {
+func (c *Call) page(member string, items []object) object {
 	start := 0
-	if cursor, given := c.params["cursor"]; given {
-		position, isOurs := strings.CutPrefix(as[string](cursor), cursorPrefix)
+	if cursor, given := c.Params["cursor"]; given {
+		position, isOurs := strings.CutPrefix(As[string](cursor), CursorPrefix)
 		var err error
 		if start, err = strconv.Atoi(position); !isOurs || err != nil || start < 0 || start > len(items) {
-			return c.fail(codeInvalidParams, "Invalid cursor")
+			return c.Fail(CodeInvalidParams, "Invalid cursor")
 		}
 	}
 	rest := append([]object{}, items[start:]...)
-	if size := c.server.pageSizes[c.method]; size > 0 && size < len(rest) {
-		return c.cacheable(object{member: rest[:size], "nextCursor": cursorPrefix + strconv.Itoa(start+size)})
+	if size := c.Server.PageSizes[c.Method]; size > 0 && size < len(rest) {
+		return c.Cacheable(object{member: rest[:size], "nextCursor": CursorPrefix + strconv.Itoa(start+size)})
 	}
-	return c.cacheable(object{member: rest})
+	return c.Cacheable(object{member: rest})
 }

@@ -1,57 +1,57 @@
 package specimen
 
-// silenceWAV is a sound without samples.
-const silenceWAV = "UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAAAAA="
+// SilenceWAV is a sound without samples.
+const SilenceWAV = "UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAAAAA="
 
 func installPrompts(s *Server) {
-	s.capabilities["prompts"] = object{"listChanged": true}
-	s.prompts = []object{
+	s.Capabilities["prompts"] = object{"listChanged": true}
+	s.Prompts = []object{
 		{"name": "greet"},
 		{"name": "review", "arguments": []object{{"name": "topic", "required": true}, {"name": "tone"}}},
 		{"name": "gallery", "description": "Shows every type of content."},
 	}
-	s.methods["prompts/list"] = method{capability: "prompts", serve: func(c *call) object { return c.page("prompts", s.prompts) }}
-	s.methods["prompts/get"] = method{capability: "prompts", serve: getPrompt}
+	s.Methods["prompts/list"] = Method{Capability: "prompts", Serve: func(c *Call) object { return c.page("prompts", s.Prompts) }}
+	s.Methods["prompts/get"] = Method{Capability: "prompts", Serve: getPrompt}
 }
 
-func getPrompt(c *call) object {
-	prompt := entry(c.server.prompts, "name", c.params["name"])
+func getPrompt(c *Call) object {
+	prompt := Entry(c.Server.Prompts, "name", c.Params["name"])
 	if prompt == nil {
-		return c.fail(codeInvalidParams, "Unknown prompt")
+		return c.Fail(CodeInvalidParams, "Unknown prompt")
 	}
-	for _, argument := range as[[]object](prompt["arguments"]) {
-		name := as[string](argument["name"])
-		if _, given := dig(c.params, "arguments", name).(string); !given && argument["required"] == true {
-			return c.fail(codeInvalidParams, "The prompt needs "+name)
+	for _, argument := range As[[]object](prompt["arguments"]) {
+		name := As[string](argument["name"])
+		if _, given := Dig(c.Params, "arguments", name).(string); !given && argument["required"] == true {
+			return c.Fail(CodeInvalidParams, "The prompt needs "+name)
 		}
 	}
 	if prompt["name"] == "gallery" {
-		return c.prompts(galleryBlocks(c.revision)...)
+		return c.Prompts(galleryBlocks(c.Revision)...)
 	}
-	return c.prompts(textBlock("Hello."))
+	return c.Prompts(TextBlock("Hello."))
 }
 
-// prompts answers with a message for each block.
-func (c *call) prompts(blocks ...object) object {
+// Prompts answers with a message for each block.
+func (c *Call) Prompts(blocks ...object) object {
 	messages := []object{}
 	for i, block := range blocks {
 		messages = append(messages, object{"role": []string{"user", "assistant"}[i%2], "content": block})
 	}
-	return c.result(object{"messages": messages})
+	return c.Result(object{"messages": messages})
 }
 
 func galleryBlocks(revision string) []object {
 	blocks := []object{
-		textBlock("Look at these."),
-		{"type": "image", "mimeType": "image/png", "data": swatchPNG},
+		TextBlock("Look at these."),
+		{"type": "image", "mimeType": "image/png", "data": SwatchPNG},
 		{"type": "resource", "resource": object{"uri": "note://welcome", "mimeType": "text/plain", "text": "Welcome."}},
-		{"type": "resource", "resource": object{"uri": "note://swatch", "mimeType": "image/png", "blob": swatchPNG}},
+		{"type": "resource", "resource": object{"uri": "note://swatch", "mimeType": "image/png", "blob": SwatchPNG}},
 	}
-	if revision >= rev20250326 {
-		blocks = append(blocks, object{"type": "audio", "mimeType": "audio/wav", "data": silenceWAV})
+	if revision >= Rev20250326 {
+		blocks = append(blocks, object{"type": "audio", "mimeType": "audio/wav", "data": SilenceWAV})
 	}
-	if revision >= rev20250618 {
-		blocks = append(blocks, object{"type": "resource_link", "uri": dayPrefix + "monday", "name": "monday"})
+	if revision >= Rev20250618 {
+		blocks = append(blocks, object{"type": "resource_link", "uri": DayPrefix + "monday", "name": "monday"})
 	}
 	return blocks
 }

@@ -3,7 +3,6 @@ package specimen
 import (
 	"io"
 	"net/http"
-	"slices"
 )
 
 // Quirk is a fault or a legal oddity. Its exported fields tell the tests where it shows.
@@ -22,25 +21,33 @@ type Quirk struct {
 	// NoVerdict says that it keeps part of the suite from running.
 	NoVerdict bool
 
-	// setup changes the server before it serves.
-	setup func(*Server)
-	// handle wraps the serving of each request and notification. It returns the response, or nil for none.
-	handle quirkHandler
-	// frame rewrites each outgoing message after it is encoded, and before the transport frames it.
-	frame func([]byte) []byte
-	// http wraps the HTTP handler.
-	http middleware
-	// stdio wraps the life of the process.
-	stdio stdioWrapper
+	Variant Variant
+	// Setup changes the server before it serves.
+	Setup func(*Server)
+	// Handle wraps the serving of each request and notification. It returns the response, or nil for none.
+	Handle Handler
+	// Frame rewrites each outgoing message after it is encoded, and before the transport frames it.
+	Frame func([]byte) []byte
+	// HTTP wraps the HTTP handler.
+	HTTP Middleware
+	// Stdio wraps the life of the process.
+	Stdio StdioWrapper
 }
 
 type (
-	quirkHandler = func(c *call, next func() object) object
-	middleware   = func(s *Server, next http.Handler) http.Handler
-	stdioWrapper = func(in io.Reader, out io.Writer, serve func(io.Reader, io.Writer))
+	Handler      = func(c *Call, next func() object) object
+	Middleware   = func(s *Server, next http.Handler) http.Handler
+	StdioWrapper = func(in io.Reader, out io.Writer, serve func(io.Reader, io.Writer))
 )
 
-// Quirks lists every fault and oddity.
-func Quirks() []Quirk {
-	return slices.Concat(coreQuirks(), schemaQuirks(), featureQuirks(), transportQuirks(), callQuirks(), clientQuirks())
+// Variant switches steps inside the server that no hook can reach. The zero value is the usual server.
+type Variant struct {
+	EmbedsWithoutResources bool // a tool embeds a resource, whether or not resources are declared
+	TrustsAnswers          bool // the client's answers are passed on unchecked
+	PlainFirstState        bool // the requestState of a first round is a plain marker
+	UnboundState           bool // a requestState is good for any request
+	SharesTasks            bool // all sessions see the same tasks
+	CountsTaskIDs          bool
+	ReusesTaskID           bool
+	Broadcasts             bool // an answer goes to every HTTP+SSE client
 }

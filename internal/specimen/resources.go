@@ -1,50 +1,52 @@
 package specimen
 
-import "strings"
+import (
+	"strings"
+)
 
 const (
-	codeResourceNotFound = -32002
+	CodeResourceNotFound = -32002
 
-	// swatchPNG is one grey pixel.
-	swatchPNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
-	// dayPrefix is the fixed part of the one resource template.
-	dayPrefix = "diary://days/"
+	// SwatchPNG is one grey pixel.
+	SwatchPNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
+	// DayPrefix is the fixed part of the one resource template.
+	DayPrefix = "diary://days/"
 )
 
 func installResources(s *Server) {
-	s.capabilities["resources"] = object{"listChanged": true, "subscribe": true}
-	s.resources = []object{
+	s.Capabilities["resources"] = object{"listChanged": true, "subscribe": true}
+	s.Resources = []object{
 		{"uri": "note://welcome", "name": "welcome", "mimeType": "text/plain"},
 		{"uri": "note://swatch", "name": "swatch", "mimeType": "image/png"},
 		{"uri": "urn:example:specimen:motto", "name": "motto"},
 	}
-	s.templates = []object{{"uriTemplate": dayPrefix + "{day}", "name": "day", "mimeType": "text/plain"}}
-	s.pageSizes["resources/list"] = 2
+	s.Templates = []object{{"uriTemplate": DayPrefix + "{day}", "name": "day", "mimeType": "text/plain"}}
+	s.PageSizes["resources/list"] = 2
 
-	s.methods["resources/list"] = method{capability: "resources", serve: func(c *call) object { return c.page("resources", s.resources) }}
-	s.methods["resources/templates/list"] = method{capability: "resources", serve: func(c *call) object { return c.page("resourceTemplates", s.templates) }}
-	s.methods["resources/read"] = method{capability: "resources", serve: readResource}
+	s.Methods["resources/list"] = Method{Capability: "resources", Serve: func(c *Call) object { return c.page("resources", s.Resources) }}
+	s.Methods["resources/templates/list"] = Method{Capability: "resources", Serve: func(c *Call) object { return c.page("resourceTemplates", s.Templates) }}
+	s.Methods["resources/read"] = Method{Capability: "resources", Serve: readResource}
 	// No resource ever changes, so there is nothing to remember of a subscription.
-	acknowledge := method{capability: "resources.subscribe", only: handshakeEra, serve: func(c *call) object { return c.result(object{}) }}
-	s.methods["resources/subscribe"], s.methods["resources/unsubscribe"] = acknowledge, acknowledge
+	acknowledge := Method{Capability: "resources.subscribe", Only: handshakeEra, Serve: func(c *Call) object { return c.Result(object{}) }}
+	s.Methods["resources/subscribe"], s.Methods["resources/unsubscribe"] = acknowledge, acknowledge
 }
 
-func readResource(c *call) object {
-	uri, listed := as[string](c.params["uri"]), entry(c.server.resources, "uri", c.params["uri"])
+func readResource(c *Call) object {
+	uri, listed := As[string](c.Params["uri"]), Entry(c.Server.Resources, "uri", c.Params["uri"])
 	switch {
 	case listed["mimeType"] == "image/png":
-		return c.cacheable(object{"contents": []object{{"uri": uri, "mimeType": "image/png", "blob": swatchPNG}}})
+		return c.Cacheable(object{"contents": []object{{"uri": uri, "mimeType": "image/png", "blob": SwatchPNG}}})
 	case listed != nil:
-		return c.readsAs("Welcome.")
-	case strings.HasPrefix(uri, dayPrefix):
-		return c.readsAs("A quiet day.")
-	case c.isStateless() || !strings.Contains(uri, ":"):
-		return c.fail(codeInvalidParams, "No such resource")
+		return c.ReadsAs("Welcome.")
+	case strings.HasPrefix(uri, DayPrefix):
+		return c.ReadsAs("A quiet day.")
+	case c.IsStateless() || !strings.Contains(uri, ":"):
+		return c.Fail(CodeInvalidParams, "No such resource")
 	}
-	return c.fail(codeResourceNotFound, "No such resource")
+	return c.Fail(CodeResourceNotFound, "No such resource")
 }
 
-// readsAs answers a read with a text.
-func (c *call) readsAs(text string) object {
-	return c.cacheable(object{"contents": []object{{"uri": c.params["uri"], "mimeType": "text/plain", "text": text}}})
+// ReadsAs answers a read with a text.
+func (c *Call) ReadsAs(text string) object {
+	return c.Cacheable(object{"contents": []object{{"uri": c.Params["uri"], "mimeType": "text/plain", "text": text}}})
 }

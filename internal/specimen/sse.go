@@ -20,8 +20,8 @@ func (s *Server) serveSSE(w http.ResponseWriter, r *http.Request) {
 	defer out.close()
 	send := func(message any) { out.write(fmt.Sprintf("event: message\ndata: %s\n\n", s.wire(message))) }
 	id, client := rand.Text(), &sseSession{newSession(r.Context(), send), make(chan []byte), send}
-	s.web.sseSessions.Store(id, client)
-	defer s.web.sseSessions.Delete(id)
+	s.Web.SSESessions.Store(id, client)
+	defer s.Web.SSESessions.Delete(id)
 
 	out.write("event: endpoint\ndata: /messages?session=" + id + "\n\n")
 	for {
@@ -40,18 +40,18 @@ func (s *Server) serveSSE(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) answerSSE(client *sseSession, response any) {
-	if !s.has("sse-broadcasts") || dig(response, "result", "serverInfo") != nil {
+	if !s.variant.Broadcasts || Dig(response, "result", "serverInfo") != nil {
 		client.send(response)
 		return
 	}
-	for _, other := range s.web.sseSessions.Range {
-		as[*sseSession](other).send(response)
+	for _, other := range s.Web.SSESessions.Range {
+		As[*sseSession](other).send(response)
 	}
 }
 
 func (s *Server) serveSSEPost(w http.ResponseWriter, r *http.Request) {
-	stored, _ := s.web.sseSessions.Load(r.URL.Query().Get("session"))
-	client := as[*sseSession](stored)
+	stored, _ := s.Web.SSESessions.Load(r.URL.Query().Get("session"))
+	client := As[*sseSession](stored)
 	if client == nil {
 		http.Error(w, "Unknown session", http.StatusNotFound)
 		return
@@ -63,7 +63,7 @@ func (s *Server) serveSSEPost(w http.ResponseWriter, r *http.Request) {
 	select {
 	case client.posted <- frame:
 		w.WriteHeader(http.StatusAccepted)
-	case <-client.ctx.Done():
+	case <-client.Ctx.Done():
 		http.Error(w, "The session has ended", http.StatusNotFound)
 	}
 }

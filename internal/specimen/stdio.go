@@ -12,8 +12,8 @@ import (
 func (s *Server) ServeStdio(in io.Reader, out io.Writer) {
 	serve := s.serveLines
 	for _, quirk := range slices.Backward(s.quirks) {
-		if inner := serve; quirk.stdio != nil {
-			serve = func(in io.Reader, out io.Writer) { quirk.stdio(in, out, inner) }
+		if inner := serve; quirk.Stdio != nil {
+			serve = func(in io.Reader, out io.Writer) { quirk.Stdio(in, out, inner) }
 		}
 	}
 	serve(in, out)

@@ -1,46 +1,37 @@
 package specimen
 
-import "slices"
-
 const (
-	listenMethod       = "subscriptions/listen"
-	listenAcknowledged = "notifications/subscriptions/acknowledged"
-	metaSubscription   = "io.modelcontextprotocol/subscriptionId"
+	ListenMethod       = "subscriptions/listen"
+	ListenAcknowledged = "notifications/subscriptions/acknowledged"
+	MetaSubscription   = "io.modelcontextprotocol/subscriptionId"
 )
 
 func installStreams(s *Server) {
-	s.methods[listenMethod] = method{only: statelessEra, serve: func(c *call) object {
-		if as[object](c.params["notifications"]) == nil {
-			return c.fail(codeInvalidParams, "subscriptions/listen needs a filter")
+	s.Methods[ListenMethod] = Method{Only: statelessEra, Serve: func(c *Call) object {
+		if As[object](c.Params["notifications"]) == nil {
+			return c.Fail(CodeInvalidParams, "subscriptions/listen needs a filter")
 		}
-		c.acknowledge()
-		return hang(c) // nothing of the specimen's ever changes
+		c.Acknowledge()
+		return Hang(c) // nothing of the specimen's ever changes
 	}}
 }
 
-// acknowledge opens the subscription of a listen request, for what it asks and the server declares.
-func (c *call) acknowledge() {
+// Acknowledge opens the subscription of a listen request, for what it asks and the server declares.
+func (c *Call) Acknowledge() {
 	agreed := object{}
 	for kind, capability := range map[string]string{
 		"toolsListChanged": "tools.listChanged", "promptsListChanged": "prompts.listChanged",
 		"resourcesListChanged": "resources.listChanged", "resourceSubscriptions": "resources.subscribe",
 	} {
-		if asked := dig(c.params, "notifications", kind); asked != nil && c.server.declares(capability) {
+		if asked := Dig(c.Params, "notifications", kind); asked != nil && c.Server.declares(capability) {
 			agreed[kind] = asked
 		}
 	}
-	c.publish(listenAcknowledged, object{"notifications": agreed})
+	c.Publish(ListenAcknowledged, object{"notifications": agreed})
 }
 
-// publish sends a notification on the subscription of a listen request.
-func (c *call) publish(method string, params object) {
-	params["_meta"] = object{metaSubscription: c.id}
-	c.notify(method, params)
-}
-
-func transportQuirks() []Quirk {
-	return slices.Concat(
-		httpOriginQuirks(), httpPostQuirks(), httpStreamQuirks(), httpGetQuirks(), httpSessionQuirks(), throttlingQuirks(),
-		httpHeaderQuirks(), httpStatelessQuirks(), httpCompatQuirks(), sseQuirks(), listenQuirks(), authQuirks(),
-	)
+// Publish sends a notification on the subscription of a listen request.
+func (c *Call) Publish(method string, params object) {
+	params["_meta"] = object{MetaSubscription: c.ID}
+	c.Notify(method, params)
 }

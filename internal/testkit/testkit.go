@@ -11,11 +11,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -30,50 +31,75 @@ var (
 // Build compiles one of the module's commands, or any other by its full path, once for each test process.
 func Build(pkg string) string {
 	ginkgo.GinkgoHelper()
-	if !strings.Contains(pkg, ".") {
-		pkg = module + pkg
-	}
-	dir, err := binDir()
+	binary, err := build(pkg)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	binary := filepath.Join(dir, filepath.Base(pkg)+".exe") // Windows needs the suffix, and nothing else minds it
-	if _, done := built.LoadOrStore(pkg, true); !done {
-		output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, pkg).CombinedOutput()
-		gomega.Expect(err).NotTo(gomega.HaveOccurred(), string(output))
-	}
 	return binary
 }
 
-// RemoveBuilds deletes what [Build] made. A suite calls it when it ends.
+func build(pkg string) (string, error) {
+	if !strings.Contains(pkg, ".") {
+		pkg = module + pkg
+	}
+	once, _ := built.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
+		dir, err := binDir()
+		if err != nil {
+			return "", err
+		}
+		binary := filepath.Join(dir, filepath.Base(pkg)+".exe") // Windows needs the suffix, and nothing else minds it
+		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, pkg).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("%w: %s", err, output)
+		}
+		return binary, nil
+	}))
+	return once.(func() (string, error))()
+}
+
+// RemoveBuilds deletes what [Build] made. A test binary calls it when it ends.
 func RemoveBuilds() {
-	dir, err := binDir()
-	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	gomega.Expect(os.RemoveAll(dir)).To(gomega.Succeed())
+	if dir, err := binDir(); err == nil {
+		_ = os.RemoveAll(dir) // it is in the temporary directory
+	}
 }
 
 // Specimen returns a specimen with the quirks as a target, for the length of the running spec.
 func Specimen(transport spec.Transport, quirks ...string) harness.Target {
 	ginkgo.GinkgoHelper()
-	if transport == spec.Stdio {
-		return harness.Target{Command: append([]string{Build("internal/specimen/cmd/specimen")}, quirks...)}
-	}
-	server, err := specimen.New(quirks...)
+	target, stop, err := startSpecimen(transport, quirks...)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	path := map[spec.Transport]string{spec.HTTP: "/mcp", spec.SSE: "/sse"}[transport]
-	return harness.Target{URL: Serve(server.Handler()) + path}
+	ginkgo.DeferCleanup(stop)
+	return target
+}
+
+func startSpecimen(transport spec.Transport, quirks ...string) (_ harness.Target, stop func(), _ error) {
+	if transport == spec.Stdio {
+		binary, err := build("internal/specimen/cmd/specimen")
+		return harness.Target{Command: append([]string{binary}, quirks...)}, func() {}, err
+	}
+	server, err := faults.New(quirks...)
+	if err != nil {
+		return harness.Target{}, nil, err
+	}
+	origin, stop := serve(server.Handler())
+	return harness.Target{URL: origin + map[spec.Transport]string{spec.HTTP: "/mcp", spec.SSE: "/sse"}[transport]}, stop, nil
 }
 
 // Serve serves a handler on loopback for the length of the running spec, and returns its origin.
 func Serve(handler http.Handler) string {
+	origin, stop := serve(handler)
+	ginkgo.DeferCleanup(stop)
+	return origin
+}
+
+func serve(handler http.Handler) (origin string, stop func()) {
 	server := httptest.NewServer(handler)
-	ginkgo.DeferCleanup(func() {
+	return server.URL, func() {
 		server.CloseClientConnections()
 		server.Close()
-	})
-	return server.URL
+	}
 }
 
 // Judge runs checks against a target.
-func Judge(checks []*harness.Check, target harness.Target, options harness.Options) *reports.Report {
+func Judge(checks []harness.Part, target harness.Target, options harness.Options) *reports.Report {
 	ginkgo.GinkgoHelper()
 	ledger, err := harness.NewLedger(checks...)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
@@ -108,6 +134,6 @@ func IDs(report *reports.Report, status reports.Status, level spec.Level) []stri
 // Text renders a report for the message of a failed assertion.
 func Text(report *reports.Report) string {
 	var out strings.Builder
-	gomega.Expect(report.Write(&out, reports.Text, reports.Style{})).To(gomega.Succeed())
+	_ = report.Write(&out, reports.Text, reports.Style{}) // a builder takes everything
 	return out.String()
 }

@@ -70,3 +70,8 @@ func List[T ~string](words []T, conjunction string) string {
 	}
 	return out.String()
 }
+
+// Sentence is an error that is shown as it stands, with its capital and its full stop.
+type Sentence string
+
+func (s Sentence) Error() string { return string(s) }

@@ -10,11 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/internal/app"
+	"github.com/mcp-conform/mcp-conform/internal/secret"
+
 	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/scenario"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
-	"github.com/mcp-conform/mcp-conform/suites"
 )
 
 // Suite has the fields of conformtest.Suite, which describes them.
@@ -39,16 +40,12 @@ type Case struct {
 type Plan struct {
 	// Cases holds all that a run may judge.
 	Cases  []Case
-	ledger *harness.Ledger
+	ledger *app.Suite
 }
 
 // NewPlan reads the suite's scenario files. It does not look at the target.
 func NewPlan(suite Suite) (*Plan, error) {
-	scenarios, err := scenario.Load(suite.Scenarios...)
-	if err != nil {
-		return nil, err
-	}
-	ledger, err := harness.NewLedger(slices.Concat(suites.All(), scenarios, suite.Checks)...)
+	ledger, err := app.Assemble(app.Additions{Scenarios: suite.Scenarios, ScenariosMayCall: true, Checks: suite.Checks})
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +55,7 @@ func NewPlan(suite Suite) (*Plan, error) {
 			continue
 		}
 		for _, r := range ledger.Requirements(revision) {
-			if r.Checked && (len(options.Only) == 0 || options.Only.Match(r.ID)) && !options.Skip.Match(r.ID) {
+			if r.Checked && spec.Selects(options.Only, options.Skip, r.ID) {
 				plan.Cases = append(plan.Cases, Case{revision, r.ID, r.Level})
 			}
 		}
@@ -90,7 +87,8 @@ func (p *Plan) Run(ctx context.Context, suite Suite) (*Run, error) {
 			return nil, err
 		}
 	}
-	report, err := harness.Run(ctx, p.ledger, target, suite.Options)
+	job := app.Job{Suite: p.ledger, Servers: []app.Server{{Target: target}}, Options: suite.Options, Secrets: &secret.Set{}}
+	report, err := job.Run(ctx)
 	if err != nil {
 		return nil, err
 	}

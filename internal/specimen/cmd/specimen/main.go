@@ -9,13 +9,13 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/mcp-conform/mcp-conform/internal/specimen"
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
 )
 
 func main() {
 	address := flag.String("listen", "", "serve HTTP at this `address`, such as 127.0.0.1:0, and print the URL")
 	flag.Parse()
-	server, err := specimen.New(flag.Args()...)
+	server, err := faults.New(flag.Args()...)
 	if err != nil {
 		log.Fatal(err)
 	}

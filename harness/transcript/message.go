@@ -1,0 +1,50 @@
+package transcript
+
+// Message is a JSON-RPC message, well-formed or not.
+type Message struct {
+	Value
+	// Batch is the array that the message came in, if any.
+	Batch Value
+}
+
+// Method returns the method of a request or notification.
+func (m Message) Method() string {
+	object, _ := m.data.(map[string]any)
+	method, _ := object["method"].(string)
+	return method
+}
+
+// ID returns the id member.
+func (m Message) ID() Value { return m.Get("id") }
+
+// Params returns the params member.
+func (m Message) Params() Value { return m.Get("params") }
+
+// Result returns the result member.
+func (m Message) Result() Value { return m.Get("result") }
+
+// Err returns the error member.
+func (m Message) Err() Value { return m.Get("error") }
+
+// IsResponse reports whether the message has a result or an error, or else no method.
+func (m Message) IsResponse() bool {
+	return m.IsObject() && (m.has("result") || m.has("error") || !m.has("method"))
+}
+
+// IsRequest reports whether the message has a method and an id, even a null one.
+func (m Message) IsRequest() bool { return !m.IsResponse() && m.has("method") && m.has("id") }
+
+// IsNotification reports whether the message has a method and no id.
+func (m Message) IsNotification() bool { return !m.IsResponse() && m.has("method") && !m.has("id") }
+
+// IsError reports whether the message has an error other than null.
+func (m Message) IsError() bool { return m.has("error") && !m.Err().IsNull() }
+
+// IsResult reports whether the message has a result and no error other than null.
+func (m Message) IsResult() bool { return m.has("result") && !m.IsError() }
+
+func (m Message) has(key string) bool {
+	object, _ := m.data.(map[string]any)
+	_, found := object[key]
+	return found
+}

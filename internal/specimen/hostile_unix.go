@@ -1,7 +1,0 @@
-//go:build unix
-
-package specimen
-
-import "syscall"
-
-func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -1,0 +1,59 @@
+package testkit
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/internal/specimen"
+	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/spec"
+)
+
+// StartQuirk starts a specimen where a quirk shows, and returns the options that make it show.
+func StartQuirk(quirk specimen.Quirk) (target harness.Target, options harness.Options, stop func(), err error) {
+	options.Revisions = spec.Only(cmp.Or(spec.Revision(quirk.Revision), spec.V20251125))
+	if quirk.CallsTools {
+		options.Calls.Tools = harness.AllTools
+	}
+	if quirk.Hangs {
+		options.Timeout, options.StartupTimeout = time.Second, 3*time.Second
+	}
+	target, stop, err = startSpecimen(cmp.Or(spec.Transport(quirk.Transport), spec.HTTP), strings.Fields(quirk.Name)...)
+	if quirk.NeedsToken {
+		target.Header = http.Header{"Authorization": {"Bearer " + specimen.Token}}
+	}
+	return target, options, stop, err
+}
+
+// JudgeQuirk runs a ledger, or the part of it that only selects, where a quirk shows.
+func JudgeQuirk(ctx context.Context, ledger *harness.Ledger, quirk specimen.Quirk, only ...string) (*reports.Report, error) {
+	target, options, stop, err := StartQuirk(quirk)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	options.Only = only
+	return harness.Run(ctx, ledger, target, options)
+}
+
+// EachQuirk runs a subtest for each quirk, named "area/quirk" for a fault and "oddity/quirk" otherwise.
+// More run at once than there are processors, since much of a run is waiting.
+func EachQuirk(t *testing.T, quirks []specimen.Quirk, test func(*testing.T, specimen.Quirk)) {
+	var group errgroup.Group
+	group.SetLimit(3 * runtime.GOMAXPROCS(0))
+	for _, quirk := range quirks {
+		group.Go(func() error {
+			t.Run(cmp.Or(spec.Area(quirk.Breaks), "oddity")+"/"+quirk.Name, func(t *testing.T) { test(t, quirk) })
+			return nil
+		})
+	}
+	_ = group.Wait() // none returns an error
+}

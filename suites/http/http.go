@@ -1,0 +1,37 @@
+// Package http checks Streamable HTTP and HTTP+SSE.
+package http
+
+import (
+	"slices"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/spec"
+)
+
+// Parts lists the area's requirements and the code that judges them.
+func Parts() []harness.Part {
+	return harness.Parts(slices.Concat(originChecks, postChecks, streamChecks, getChecks, sessionChecks, headerChecks, statelessChecks, sseChecks, compatChecks)...)
+}
+
+var (
+	// streamableRevisions have Streamable HTTP, and sessionRevisions have it with sessions and a GET stream.
+	streamableRevisions = spec.Since(spec.V20250326)
+	sessionRevisions    = spec.Between(spec.V20250326, spec.V20251125)
+)
+
+// callStreamed sends probe requests until one is answered on a stream, and returns the last reply.
+func callStreamed(c *harness.Conn) (reply *transcript.Reply, streamed bool) {
+	methods := []string{c.Server().ProbeMethod}
+	if c.Declares("tools") && methods[0] != "tools/list" {
+		methods = append(methods, "tools/list")
+	}
+	for _, method := range methods {
+		reply = c.Call(method, nil)
+		c.Given(reply).To(harness.BeAnswered())
+		if reply.Answer != nil && reply.Answer.SSE != nil {
+			return reply, true
+		}
+	}
+	return reply, false
+}

@@ -1,0 +1,111 @@
+package http
+
+import (
+	"net/http"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
+	"github.com/mcp-conform/mcp-conform/suites/internal/section"
+)
+
+// foreignOrigin lies under a reserved name, so no server has a reason to trust it.
+const foreignOrigin = "https://mcp-conform.invalid"
+
+var originChecks = []*harness.Check{originChecked, bindsLoopback}
+
+var originChecked = &harness.Check{
+	ID:         "http/origin-checked",
+	Level:      spec.Must,
+	Transports: spec.On(spec.HTTP, spec.SSE),
+	Section:    section.HTTPSecurity,
+	Also:       []spec.Section{section.HTTPSecurityStateless},
+	Rule:       "A server on this machine refuses a request from a foreign Origin, since any web page can reach it by DNS rebinding.",
+	Sends:      "A harmless POST, a GET and a DELETE with the Origin " + foreignOrigin + ".",
+	Passes:     "Each is refused, and served without that header.",
+	Fix:        "Compare Origin with a list of allowed origins ahead of all routing, and answer 403 to the rest. Most SDKs have an option for it that is off by default.",
+	Judges:     []*harness.Check{originStatus, originAllowlist},
+	Start:      harness.Own,
+	Run: func(c *harness.Conn) {
+		c.Given(c.Probe()).To(harness.BeAResult())
+		if !c.Server().IsLoopback() {
+			c.Skip("The server is not on this machine, and may mean to allow every origin: see %s.", originAllowlist.ID)
+			probeOrigin(c, c.For(originAllowlist), foreignOrigin)
+			return
+		}
+		opaque := c.Probe(fromOrigin("null")...) // first, while there is a session
+		if probeOrigin(c, c.Judge, foreignOrigin) {
+			c.For(originAllowlist).That(!probe.IsServed(opaque), opaque, `The server served a POST with the Origin "null", which any web page can send from a sandboxed frame.`)
+		}
+	},
+}
+
+var originStatus = &harness.Check{
+	ID:         "http/origin-refused-403",
+	Level:      spec.Must,
+	Revisions:  spec.Since(spec.V20251125),
+	Transports: spec.On(spec.HTTP),
+	Section:    section.HTTPSecurity,
+	Also:       []spec.Section{section.HTTPSecurityStateless},
+	Rule:       "The refusal of a foreign Origin has status 403.",
+	Passes:     "HTTP 403, with any body.",
+	Fix:        "Answer 403 Forbidden when Origin is not allowed.",
+}
+
+var originAllowlist = &harness.Check{
+	ID:      "http/origin-allowlist",
+	Level:   spec.Advice,
+	Section: section.HTTPSecurity,
+	Also:    []spec.Section{section.HTTPSecurityStateless},
+	Rule:    `The server takes requests only from origins that it knows. The specification leaves it to the server which are invalid, so this covers the open cases: a foreign Origin at a remote server, and the Origin "null" at a local one.`,
+	Passes:  "A refusal.",
+	Fix:     "Allow a list of origins and refuse the rest, unless the server is meant for every web page.",
+}
+
+var bindsLoopback = &harness.Check{
+	ID:         "http/binds-loopback",
+	Level:      spec.Should,
+	Transports: spec.On(spec.HTTP, spec.SSE),
+	Section:    section.HTTPSecurity,
+	Also:       []spec.Section{section.HTTPSecurityStateless},
+	Rule:       "A server that runs locally listens on the loopback interface alone.",
+	Unchecked:  "The addresses that a server listens on cannot be seen through its endpoint, and no other address is contacted.",
+}
+
+func fromOrigin(origin string) []harness.Option {
+	return []harness.Option{harness.Header("Origin", origin), harness.Breaking("a foreign Origin"), probe.AnyRefusal}
+}
+
+// probeOrigin tries each HTTP method from an origin, and reports whether all were refused.
+func probeOrigin(c *harness.Conn, j harness.Judge, origin string) bool {
+	judge := func(method string, sent *harness.Pending, control func() *transcript.Reply) bool {
+		if sent == nil {
+			j.About(method).Untested(reports.NotSeen, "The server held back the head of its response to the %s.", method)
+			return true
+		}
+		switch reply := sent.Await(); {
+		case probe.IsServed(reply):
+			j.About(method).Fail(reply, "The server served a %s with the Origin %q.", method, origin)
+			return false
+		case reply.Status == http.StatusForbidden || probe.IsServed(control()):
+			j.About(method).Pass()
+			c.For(originStatus).About(method).That(reply.Status == http.StatusForbidden, reply, "A %s with the Origin %q got %s, not HTTP 403.", method, origin, reply)
+		}
+		return true
+	}
+	from := fromOrigin(origin)
+	if !judge(http.MethodPost, c.SendProbe(from...), func() *transcript.Reply { return c.Probe() }) {
+		return false
+	}
+	if c.Revision().IsStateless() {
+		return true
+	}
+	// Each control comes second: a server may grant only one GET, and a DELETE ends the session.
+	refused := judge(http.MethodGet, probe.StartGet(c, from...), func() *transcript.Reply { return probe.Get(c) })
+	if c.SessionID() == "" {
+		return refused
+	}
+	return judge(http.MethodDelete, c.HTTP(http.MethodDelete, from...), func() *transcript.Reply { return c.HTTP(http.MethodDelete).Await() }) && refused
+}

@@ -1,0 +1,161 @@
+// Package toolcall picks the tool calls that the user allows, sends them, and holds their results against the outputSchema.
+package toolcall
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/generate"
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
+	"github.com/mcp-conform/mcp-conform/internal/paramheader"
+	"github.com/mcp-conform/mcp-conform/internal/text"
+	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/spec"
+)
+
+// Call is a call that the user allows, with arguments that are valid against the tool's input schema.
+type Call struct {
+	Name       string
+	Definition transcript.Value
+	Arguments  harness.Object
+	given      bool // the arguments are the user's
+	ReadOnly   bool
+	Repeated   bool // the name is listed more than once, so definition may not be the one that is served
+	catalog    *catalog
+}
+
+// Allowed is the only way in which a check may pick a tool. It gives the calls in the order of
+// the list, and marks the scenario's check untested for each allowed tool that has no arguments.
+func Allowed(c *harness.Conn) []Call {
+	var calls []Call
+	for _, tool := range allowedTools(c) {
+		for _, given := range givenArguments(c.Options().Calls, tool.Name) {
+			if call, err := tool.withArguments(given); err != nil {
+				c.About(tool.Name).Untested(reports.Blocked, "The tool was not called: %v. %s", err, tool.HowToSupply())
+			} else {
+				calls = append(calls, call)
+			}
+		}
+	}
+	return calls
+}
+
+func allowedTools(c *harness.Conn) []Call {
+	tools := (&catalog{called: map[string]Call{}}).load(c.List("tools/list"))
+	return slices.DeleteFunc(tools, func(t Call) bool { return c.MayCall(t.Name) != nil })
+}
+
+// givenArguments returns each --call that gives a tool arguments, or else one that gives none.
+func givenArguments(calls harness.Calls, name string) []harness.NamedCall {
+	given := slices.DeleteFunc(slices.Clone(calls.Named), func(n harness.NamedCall) bool { return n.Name != name || len(n.Arguments) == 0 })
+	if len(given) == 0 {
+		return []harness.NamedCall{{Name: name}}
+	}
+	return given
+}
+
+// withArguments checks the arguments that were given, or makes some up.
+func (t Call) withArguments(named harness.NamedCall) (_ Call, err error) {
+	schema := t.Definition.Get("inputSchema")
+	if t.Arguments, err = named.Decode(schema); err != nil || t.Arguments != nil {
+		t.given = true
+		return t, err
+	}
+	made, err := generate.From(schema.Data())
+	if t.Arguments, _ = made.(harness.Object); err == nil && t.Arguments == nil {
+		err = errors.New("its input schema does not describe an object")
+	}
+	return t, err
+}
+
+// MayRepeat reports whether a probe may change, cancel or repeat the call. One that the user spelt out for a tool with effects is left alone.
+func (t Call) MayRepeat() bool { return !t.given || t.ReadOnly }
+
+// NotRepeated is why a probe was not made where MayRepeat forbids it.
+const NotRepeated = "A call with given arguments of a tool that is not read-only is never changed, or repeated for a probe. To test this, name the tool without arguments, in a sandbox."
+
+// With returns the call with one argument changed.
+func (t Call) With(path []string, argument any) Call {
+	return t.edited(path, func(members harness.Object, key string) { members[key] = argument })
+}
+
+// Without returns the call with one argument left out.
+func (t Call) Without(path []string) Call {
+	return t.edited(path, func(members harness.Object, key string) { delete(members, key) })
+}
+
+func (t Call) edited(path []string, edit func(members harness.Object, key string)) Call {
+	t.Arguments = maps.Clone(t.Arguments)
+	members := t.Arguments
+	for _, key := range path[:len(path)-1] {
+		inner, _ := members[key].(harness.Object)
+		copied := harness.Object{}
+		maps.Copy(copied, inner)
+		members[key], members = copied, copied
+	}
+	edit(members, path[len(path)-1])
+	return t
+}
+
+// Validity tells whether the arguments fit the input schema. Neither is true where it cannot be applied.
+func (t Call) Validity() (valid, invalid bool) {
+	broken, err := violations(t.Definition.Get("inputSchema").Data(), t.Arguments)
+	return err == nil && len(broken) == 0, len(broken) > 0
+}
+
+func violations(schema, instance any) ([]untrusted.Violation, error) {
+	compiled, err := untrusted.Compile(schema)
+	if err != nil {
+		return nil, err
+	}
+	return compiled.Validate(instance)
+}
+
+// HowToSupply is a sentence on how the user gives the tool arguments.
+func (t Call) HowToSupply() string {
+	example := "{…}"
+	if encoded, err := text.JSON(t.Arguments); err == nil && len(t.Arguments) > 0 && len(encoded) <= 200 && !t.given {
+		example = string(encoded)
+	}
+	return fmt.Sprintf("Give it arguments that work with --call %s.", shellescape.Quote(t.Name+"="+example))
+}
+
+// RequiresTask reports whether the tool runs only as a task.
+func (t Call) RequiresTask() bool {
+	return t.Definition.Get("execution", "taskSupport").Text() == "required"
+}
+
+// Send calls the tool. In a stateless revision it mirrors the arguments that ask for it into headers, which the options may change.
+func (t Call) Send(c *harness.Conn, options ...harness.Option) *harness.Pending {
+	t.catalog.called[t.Name], _ = t.catalog.find(c, t.Name)
+	mirroring := harness.EditHeader(func(header http.Header) {
+		for _, param := range t.HeaderParams() {
+			if plain, present := paramheader.Text(param.In(t.Arguments)); present && c.Revision().IsStateless() {
+				header.Set(param.Header, spec.HeaderValue(plain))
+			}
+		}
+	})
+	return c.Send("tools/call", harness.Object{"name": t.Name, "arguments": t.Arguments}, append([]harness.Option{mirroring}, options...)...)
+}
+
+// CancelSlow cancels a call that has timed out. The request behind it tells a slow tool from a server that no longer answers.
+func CancelSlow(c *harness.Conn, call *harness.Pending) {
+	call.Cancel()
+	timeout := c.Options().Timeout
+	if c.Server().ProbeMethod == "ping" {
+		c.Probe(harness.Within(timeout))
+		return
+	}
+	// Only a ping has to be answered promptly. Any other request may wait its turn behind the tool.
+	if c.Probe(harness.Within(timeout), harness.Breaking("it does not wait for a tool")).IsLost() {
+		c.NoVerdict("The server answered nothing for %s after %s had timed out. If that tool is slow, raise --timeout or leave it out with --never-call.",
+			timeout, call.Request.Subject())
+	}
+}

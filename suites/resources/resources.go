@@ -1,0 +1,13 @@
+// Package resources checks resources and their templates.
+package resources
+
+import (
+	"slices"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+)
+
+// Parts lists the area's requirements and the code that judges them.
+func Parts() []harness.Part {
+	return harness.Parts(slices.Concat(resourceChecks, unchecked)...)
+}

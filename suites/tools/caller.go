@@ -1,0 +1,250 @@
+package tools
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
+	"github.com/mcp-conform/mcp-conform/suites/internal/toolcall"
+	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
+)
+
+// caller calls each allowed tool once, and lets that call be the control of every probe, since calls may have effects.
+type caller struct {
+	*harness.Conn
+	list        *callListWatch
+	logLevel    string
+	tokens      int
+	notReusable bool // the connection is lost, or may still be busy with a slow tool
+
+	// One of these is set once a call has shown whether the server takes a progress token.
+	takesMeta, refusesMeta bool
+	resumable              int // calls of this session whose streams had event ids, up to two
+	resumePoint            probe.ResumePoint
+
+	cancellations int           // left to try
+	refused       []callOutcome // with a JSON-RPC error
+	// served and logged are calls that may be repeated: one that succeeded, and one that logged too.
+	served, logged *callOutcome
+}
+
+// callOutcome is what came of one call.
+type callOutcome struct {
+	toolcall.Call
+	pending *harness.Pending
+	token   any
+	// reply is nil while the tool is still at work.
+	reply *transcript.Reply
+	// progress holds the first notifications for the token.
+	progress []*transcript.Event
+	// leastLog is the lowest level that was logged meanwhile, as an index into spec.LogLevels(), or else their number.
+	leastLog int
+	asked    bool // the server sent a request meanwhile
+}
+
+func callTools(c *harness.Conn) {
+	calls := slices.DeleteFunc(toolcall.Allowed(c), func(call toolcall.Call) bool {
+		onlyAsTask := call.RequiresTask() && c.Declares(traffic.TaskCalls)
+		if onlyAsTask && call.Definition.Get("inputSchema", "required").Len() > 0 {
+			c.About(call.Name).Untested(reports.NotSeen, "The tool runs only as a task, so it was not given invalid arguments.")
+		}
+		return onlyAsTask
+	})
+	if len(calls) == 0 {
+		cause, reason := reports.NotAllowed, "No listed tool could be called: allow more with --call-tools or --call NAME."
+		if c.Options().Calls.Tools == harness.AllTools {
+			cause, reason = reports.NotSeen, "No listed tool could be called."
+		}
+		for _, check := range []harness.Judge{c.Judge, c.For(callErrorsInResult), c.For(toolcall.OutputMatches)} {
+			check.Untested(cause, "%s", reason)
+		}
+		return
+	}
+	t := &caller{Conn: c, list: watchToolList(c)}
+	if t.lacksSession() {
+		for _, check := range []*harness.Check{cancellationNoResponse, cancellationStopsWork} {
+			c.For(check).Untested(reports.NotSeen, "Without a session, the server cannot tell whose request a cancellation names.")
+		}
+	} else if c.Wants(cancellationNoResponse) || c.Wants(cancellationStopsWork) {
+		t.cancellations = 3
+	}
+	t.setLogLevel("debug")
+	for _, call := range calls {
+		if call, allowed := call.Current(t.Conn, t.Judge); allowed {
+			t.callAndProbe(call)
+		}
+	}
+	t.raiseLogLevel()
+	if !t.notReusable {
+		t.list.judge()
+	}
+	t.probeParamHeaders(calls)
+	t.judgeRefusals()
+	t.probeNameHeader()
+	t.probeResumption()
+}
+
+func (t *caller) callAndProbe(call toolcall.Call) {
+	o := t.start(call)
+	if t.cancellations > 0 && call.MayRepeat() {
+		if t.follow(o, true); o.reply == nil && len(o.progress) > 0 {
+			o = t.cancelAndRepeat(o)
+		}
+	} else {
+		t.follow(o, false)
+	}
+	t.abandonIfSlow(o)
+	o = t.judgeToken(o)
+	if o.succeeded() && (o.ReadOnly || (o.MayRepeat() && t.Options().Calls.Tools == harness.AllTools)) {
+		t.served = saferToRepeat(t.served, o)
+		if o.leastLog < len(spec.LogLevels())-1 {
+			t.logged = saferToRepeat(t.logged, o)
+		}
+	}
+	t.judgeOutput(o)
+	t.judgeAbsentHeaders(o)
+	switch {
+	case o.succeeded():
+		t.probeArguments(o)
+		return
+	case o.isToolError():
+		t.For(callErrorsInResult).About(o.Name).Pass()
+	case o.reply != nil && o.reply.IsError():
+		t.refused = append(t.refused, *o)
+	}
+	t.About(o.Name).Untested(reports.Blocked, "%s", o.whyNot())
+}
+
+func saferToRepeat(earlier, o *callOutcome) *callOutcome {
+	if earlier == nil || (o.ReadOnly && !earlier.ReadOnly) {
+		return o
+	}
+	return earlier
+}
+
+// start sends a call with a progress token, a string and an integer by turns.
+func (t *caller) start(call toolcall.Call, options ...harness.Option) *callOutcome {
+	if t.notReusable {
+		t.Close()
+		t.Conn, t.list, t.notReusable, t.resumable = t.Another(harness.Own), nil, false, 0
+		t.setLogLevel(t.logLevel)
+	}
+	o := &callOutcome{Call: call, token: t.tokens}
+	if t.tokens%2 == 1 {
+		o.token = fmt.Sprint("progress-", t.tokens)
+	}
+	t.tokens++
+	if !t.refusesMeta {
+		options = append(options, harness.Meta("progressToken", o.token))
+	}
+	if t.Revision().IsStateless() && t.Declares("logging") {
+		options = append(options, harness.Meta(spec.MetaLogLevel, t.logLevel))
+	}
+	o.pending = call.Send(t.Conn, options...)
+	return o
+}
+
+// follow waits for the reply, or just for the first sign of progress.
+func (t *caller) follow(o *callOutcome, untilProgress bool) {
+	o.leastLog = len(spec.LogLevels())
+	t.Await(func(e *transcript.Event) bool {
+		t.list.see(e)
+		if params, logs := e.Notification("notifications/message"); logs && slices.Contains(spec.LogLevels(), params.Get("level").Text()) {
+			o.leastLog = min(o.leastLog, slices.Index(spec.LogLevels(), params.Get("level").Text()))
+		}
+		o.asked = o.asked || (e.Kind == transcript.Received && e.Message.IsRequest() && e.Method() != "ping")
+		if o.isProgress(e) && len(o.progress) < 2 {
+			o.progress = append(o.progress, e)
+		}
+		return untilProgress && len(o.progress) > 0
+	}, harness.During(o.pending))
+	if o.pending.IsDone() {
+		o.reply = o.pending.Await()
+		t.noteStream(o.reply)
+	}
+}
+
+func (t *caller) abandonIfSlow(o *callOutcome) {
+	if o.reply == nil {
+		toolcall.CancelSlow(t.Conn, o.pending)
+	}
+	t.notReusable = t.notReusable || o.reply == nil || o.reply.IsLost()
+}
+
+// call makes one call to its end.
+func (t *caller) call(call toolcall.Call, options ...harness.Option) *callOutcome {
+	o := t.start(call, options...)
+	t.follow(o, false)
+	t.abandonIfSlow(o)
+	return o
+}
+
+func (t *caller) setLogLevel(level string) {
+	if t.logLevel = level; t.Declares("logging") && !t.Revision().IsStateless() {
+		t.Call("logging/setLevel", harness.Object{"level": level})
+	}
+}
+
+// raiseLogLevel repeats one call that logged, at a level that leaves some of its messages out. The watchers of logging judge it.
+func (t *caller) raiseLogLevel() {
+	if t.logged != nil && !t.notReusable && t.Declares("logging") && t.logged.IsCurrent(t.Conn, t.Judge) {
+		t.setLogLevel(spec.LogLevels()[t.logged.leastLog+1])
+		t.call(t.logged.Call)
+	}
+}
+
+// lacksSession reports whether nothing ties one request to the next, in a revision that counts on that.
+func (t *caller) lacksSession() bool {
+	return t.Transport() == spec.HTTP && !t.Revision().IsStateless() && t.SessionID() == ""
+}
+
+func (o *callOutcome) isProgress(e *transcript.Event) bool {
+	params, found := e.Notification("notifications/progress")
+	return found && params.Get("progressToken").Equal(o.pending.Request.Message.Params().Get("_meta", "progressToken"))
+}
+
+func (o *callOutcome) isComplete() bool {
+	return o.reply != nil && traffic.IsCompleteToolResult(o.reply.Message)
+}
+
+func (o *callOutcome) isToolError() bool {
+	return o.isComplete() && o.reply.Result().Get("isError").IsTrue()
+}
+
+func (o *callOutcome) succeeded() bool { return o.isComplete() && !o.isToolError() }
+
+// whyNot says why the call did not succeed, and what the user can do about it.
+func (o *callOutcome) whyNot() string {
+	var why string
+	switch {
+	case o.reply == nil:
+		return "The tool was still at work when the timeout passed, and was cancelled. Raise --timeout if it needs longer."
+	case o.isToolError():
+		why = fmt.Sprintf("The tool reported an error: %s.", o.reply.Result().Get("content").Index(0).Get("text"))
+	case o.reply.Result().Get("resultType").Text() == "input_required":
+		why = "The tool asked for input, which this call does not give."
+	default:
+		why = fmt.Sprintf("The call got %s.", o.reply)
+	}
+	if o.wantsMoreOfClient() {
+		return why + " It seems to need a capability, and this client declares none."
+	}
+	if len(o.Arguments) == 0 && o.Definition.Get("inputSchema", "properties").Len() == 0 {
+		return why // it takes none
+	}
+	return why + " " + o.HowToSupply()
+}
+
+// capabilityWords only ever picks a hint.
+var capabilityWords = regexp.MustCompile(`(?i)sampling|elicit|\broots\b|capabilit|client (cannot|does not|doesn't)`)
+
+// wantsMoreOfClient reports whether a call that was answered failed over the client, so that other arguments would not help.
+func (o *callOutcome) wantsMoreOfClient() bool {
+	said := o.reply.Err().Get("message").Text() + o.reply.Result().Get("content").Index(0).Get("text").Text()
+	return o.asked || traffic.NeedsInput(o.reply.Message) || o.reply.Code() == spec.CodeMissingCapability || o.reply.Code() == spec.CodeURLElicitation || capabilityWords.MatchString(said)
+}
