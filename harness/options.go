@@ -2,13 +2,9 @@ package harness
 
 import (
 	"cmp"
-	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
@@ -17,19 +13,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
-
-// Target is a server: either a command or a URL.
-type Target struct {
-	Command []string
-	Env     []string // KEY=VALUE, on top of this process's environment; a bare KEY takes one out
-	Dir     string
-
-	URL    string
-	Header http.Header
-	TLS    *tls.Config
-	// Authorization, if set, gives the Authorization header of each request.
-	Authorization func(context.Context) (string, error)
-}
 
 // Options adjust a run. The zero value of each field stands for its default.
 type Options struct {
@@ -99,18 +82,4 @@ func (o Options) validate(ledger *Ledger) error {
 		}
 	}
 	return o.Calls.validate()
-}
-
-func (t Target) validate() error {
-	if (len(t.Command) == 0) == (t.URL == "") {
-		return errors.New("the target is either a command or a URL")
-	}
-	if t.URL == "" {
-		return nil
-	}
-	parsed, err := url.Parse(t.URL)
-	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "" {
-		return errors.New("the target's URL must start with http:// or https:// and name a host")
-	}
-	return nil
 }

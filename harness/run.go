@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/client"
 	"github.com/mcp-conform/mcp-conform/harness/internal/discovery"
-	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
 	"github.com/mcp-conform/mcp-conform/harness/internal/runner"
 	"github.com/mcp-conform/mcp-conform/harness/internal/transport"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
@@ -78,14 +76,7 @@ func newEngine(ctx context.Context, ledger *Ledger, target Target, options Optio
 	options = options.withDefaults()
 	ctx, cancel := withDeadline(ctx, options.Deadline)
 	e = &engine{ctx: ctx, options: options, ledger: ledger, secrets: secret.FromContext(ctx)}
-	e.dialer = &client.Dialer{StartupTimeout: options.StartupTimeout, NoVerdict: e.noVerdict, Target: &transport.Target{
-		Command: transport.Command{Args: target.Command, Env: target.Env, Dir: target.Dir},
-		Header:  target.Header, TLS: target.TLS, Authorization: target.Authorization,
-		Meter: limits.NewMeter(options.MaxMessageSize), Secrets: e.secrets, Timeout: options.Timeout,
-	}}
-	if target.URL != "" {
-		e.dialer.URL, _ = url.Parse(target.URL) // the target is valid
-	}
+	e.dialer = &client.Dialer{StartupTimeout: options.StartupTimeout, NoVerdict: e.noVerdict, Target: target.transport(options, e.secrets)}
 	e.trace = transcript.NewTrace(options.Trace, e.dialer.Meter.Trace, e.secrets)
 	e.noteSecrets(target)
 	return e, func() {

@@ -2,10 +2,7 @@ package transport
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -40,23 +37,4 @@ func mirror(header http.Header, message transcript.Message, revision spec.Revisi
 	if key := spec.MethodNamed(message.Method()).ItemParam; key != "" && params.Get(key).IsString() {
 		header.Set(spec.HeaderName, spec.HeaderValue(params.Get(key).Text()))
 	}
-}
-
-func (w *web) addCredentials(header http.Header) error {
-	if user := w.URL.User; user != nil {
-		password, _ := user.Password()
-		(&http.Request{Header: header}).SetBasicAuth(user.Username(), password)
-	}
-	if w.Authorization != nil {
-		value, err := w.Authorization(w.ctx)
-		if err != nil {
-			return fmt.Errorf("no credentials could be had: %w", err)
-		}
-		header.Set("Authorization", value)
-	}
-	w.Secrets.Add(header.Get("Authorization"))
-	for _, name := range slices.Sorted(maps.Keys(w.Header)) {
-		header[http.CanonicalHeaderKey(name)] = slices.Clone(w.Header[name])
-	}
-	return nil
 }

@@ -4,16 +4,11 @@ package transport
 
 import (
 	"context"
-	"crypto/tls"
 	"net/http"
-	"net/url"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/internal/secret"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -102,34 +97,6 @@ func (d *Delivery) HangUp() {
 		d.hangUp()
 	}
 }
-
-// Target is a server, with what all connections to it share.
-type Target struct {
-	Command Command
-
-	URL    *url.URL // nil for a command
-	Header http.Header
-	TLS    *tls.Config
-	// Authorization, if set, gives the Authorization header of each request.
-	Authorization func(context.Context) (string, error)
-
-	Meter   *limits.Meter
-	Secrets *secret.Set
-	// Timeout bounds the wait for an answer, and one pause of throttling.
-	Timeout time.Duration
-
-	prepare   sync.Once
-	pool      *http.Transport
-	throttled atomic.Int64 // the sum of all pauses
-}
-
-// HasCredentials reports whether the user gave any.
-func (t *Target) HasCredentials() bool {
-	return len(t.Header) > 0 || t.Authorization != nil || t.URL.User != nil
-}
-
-// Close frees the idle HTTP connections.
-func (t *Target) Close() { t.httpPool().CloseIdleConnections() }
 
 // Config sets up one connection.
 type Config struct {

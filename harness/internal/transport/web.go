@@ -3,16 +3,13 @@ package transport
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
-	"github.com/mcp-conform/mcp-conform/internal/origin"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -171,16 +168,4 @@ func (d *Delivery) isStream() bool { return d.Head != nil && d.Head.HTTP.IsStrea
 
 func setting(name, value string) []func(http.Header) {
 	return []func(http.Header){func(header http.Header) { header.Set(name, value) }}
-}
-
-// resolve reads a URL against the target's, and refuses one on another origin.
-func (t *Target) resolve(reference string) (*url.URL, error) {
-	resolved, err := t.URL.Parse(reference)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%q is not a URL", reference)
-	case !origin.Same(t.URL, resolved):
-		return nil, fmt.Errorf("%s is on another origin, which is not contacted", resolved.Redacted())
-	}
-	return resolved, nil
 }
