@@ -11,12 +11,19 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
 	"github.com/mcp-conform/mcp-conform/internal/text"
+	"github.com/mcp-conform/mcp-conform/reports"
 )
 
 // Calls says which of a server's tools may be called. It binds every check, and the zero value allows none.
 type Calls struct {
 	Tools ToolScope
 	Named []NamedCall
+	// Setup comes before all other calls, in order. It allows its own calls, and no other of the same tools.
+	Setup []reports.Call
+	// Max bounds the calls that explore one tool in one revision.
+	Max int
+	// Required holds globs of the tools that have to succeed. So do those that Named gives arguments.
+	Required []string
 	// Never holds globs of tool names, in which * stands for any characters and ? for one. They override everything else.
 	// [Run] refuses a glob with a bracket, a brace or a bar.
 	// A name that no listed tool has is taken for a slip, and then no tool is called.
@@ -51,7 +58,7 @@ func (c Calls) permissions() client.Permissions {
 
 // AllowsAny reports whether any tool may be called.
 func (c Calls) AllowsAny() bool {
-	return c.Tools == ReadOnlyTools || c.Tools == AllTools || len(c.Named) > 0
+	return c.Tools == ReadOnlyTools || c.Tools == AllTools || len(c.Named)+len(c.Setup) > 0
 }
 
 func (c Calls) validate() error {

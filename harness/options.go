@@ -48,7 +48,8 @@ const (
 	DefaultTimeout        = 10 * time.Second
 	DefaultStartupTimeout = 30 * time.Second
 	DefaultDeadline       = 10 * time.Minute
-	DefaultSample         = 5
+	DefaultSample         = 100
+	DefaultMaxCalls       = 100
 	DefaultMaxMessageSize = limits.DefaultMessageSize
 	DefaultMaxPages       = 10_000
 )
@@ -58,6 +59,7 @@ func (o Options) withDefaults() Options {
 	o.StartupTimeout = cmp.Or(o.StartupTimeout, DefaultStartupTimeout)
 	o.Deadline = cmp.Or(o.Deadline, DefaultDeadline)
 	o.Sample = max(cmp.Or(o.Sample, DefaultSample), 0)
+	o.Calls.Max = cmp.Or(o.Calls.Max, DefaultMaxCalls)
 	o.SampleAlso = slices.Concat(o.SampleAlso, o.Gate.Baseline.Items())
 	o.MaxMessageSize = cmp.Or(o.MaxMessageSize, DefaultMaxMessageSize)
 	o.MaxPages = cmp.Or(o.MaxPages, DefaultMaxPages)
@@ -65,7 +67,7 @@ func (o Options) withDefaults() Options {
 }
 
 func (o Options) validate(ledger *Ledger) error {
-	if o.Timeout < 0 || o.StartupTimeout < 0 || o.Deadline < 0 || o.Jobs < 0 || o.MaxMessageSize < 0 || o.MaxPages < 0 {
+	if o.Timeout < 0 || o.StartupTimeout < 0 || o.Deadline < 0 || o.Jobs < 0 || o.MaxMessageSize < 0 || o.MaxPages < 0 || o.Calls.Max < 0 {
 		return errors.New("timeouts, limits and the number of jobs must not be negative")
 	}
 	for _, revision := range o.Revisions {

@@ -100,6 +100,10 @@ func redact(report *reports.Report, secrets *secret.Set) {
 	}
 	for i := range report.Runs {
 		report.Runs[i].MaskSubjects(func(name string) string { return secrets.Mask(name) })
+		for j := range report.Runs[i].Tools {
+			tool := &report.Runs[i].Tools[j]
+			tool.Name, tool.Reason = secrets.Mask(tool.Name), secrets.Mask(tool.Reason)
+		}
 		server := &report.Runs[i].Server
 		server.Name, server.Version = secrets.Mask(server.Name), secrets.Mask(server.Version)
 	}

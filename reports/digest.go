@@ -126,6 +126,9 @@ func (s *serverDigest) ToolCallsHint() string {
 func (s *serverDigest) Unexercised() []Subject {
 	var subjects []Subject
 	seen := map[string]bool{}
+	for _, tool := range s.CalledTools() {
+		seen[tool.Name] = tool.Reason != "" // the table of tools says why
+	}
 	for _, run := range s.Runs {
 		for _, result := range run.Results {
 			if result.Cause == NotAllowed || result.Cause.Inconclusive() {

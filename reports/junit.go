@@ -3,7 +3,9 @@ package reports
 import (
 	"cmp"
 	"encoding/xml"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/internal/display"
@@ -77,6 +79,11 @@ func writeJUnit(w io.Writer, d *digest) error {
 			for i := range run.Results {
 				cases[i] = junitCaseOf(entryOf(run, &run.Results[i]), name)
 			}
+			if slices.ContainsFunc(run.Tools, func(tool Tool) bool { return tool.Calls > 0 }) {
+				for _, tool := range run.Tools {
+					cases = append(cases, junitCaseOfTool(tool, name))
+				}
+			}
 			add("MCP "+name, cases...)
 		}
 	}
@@ -108,6 +115,22 @@ func junitCaseOf(e *entry, suite string) junitCase {
 		if e.Status == Fail {
 			c.Output = e.plain()
 		}
+	default:
+		for _, subject := range e.Subjects {
+			if subject.Status == Untested {
+				c.Output += display.Defuse("Not tested: " + subject.line() + "\n")
+			}
+		}
+	}
+	return c
+}
+
+// junitCaseOfTool skips a tool that never succeeded, or crashed. Whether that fails the run is up to the requirements.
+func junitCaseOfTool(tool Tool, suite string) junitCase {
+	summary := strings.TrimSpace(fmt.Sprintf("%d of %s succeeded. %s", tool.Succeeded, display.Count(tool.Calls, "call"), tool.Note()))
+	c := junitCase{Name: tool.Name, Class: suite + ".called-tools", Output: display.Defuse(summary)}
+	if tool.Succeeded == 0 || tool.Crashed > 0 {
+		c.Skipped = &junitMessage{Message: summary}
 	}
 	return c
 }

@@ -92,7 +92,21 @@ func markdownOverview(s *serverDigest) []string {
 		rows = append(rows, row)
 	}
 	title := "Server " + display.Code(text.Clip(s.Title(), markdownLineBytes)) + " " + prose(s.About()) + "."
-	return []string{title, display.MarkdownTable(append(rows, totals)), prose(s.ToolCallsHint())}
+	paragraphs := []string{title, display.MarkdownTable(append(rows, totals))}
+	if tools := s.toolTable(toolsShown, func(cell string) string { return display.Prose(text.Clip(cell, 300)) }); tools != nil {
+		paragraphs = append(paragraphs, display.MarkdownTable(tools))
+	}
+	if subjects := s.Unexercised(); subjects != nil {
+		items := []string{"Not fully tested:"}
+		for _, subject := range subjects[:min(len(subjects), namesShown)] {
+			items = append(items, "- "+prose(subject.line()))
+		}
+		if len(subjects) > namesShown {
+			items = append(items, fmt.Sprintf("- and %d more", len(subjects)-namesShown))
+		}
+		paragraphs = append(paragraphs, strings.Join(items, "\n"))
+	}
+	return append(paragraphs, prose(s.ToolCallsHint()))
 }
 
 func markdownTitle(e *entry, name string) string {

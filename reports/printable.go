@@ -20,6 +20,7 @@ func (r *Report) printable() *Report {
 		run.Server.Name, run.Server.Version = text.Clip(run.Server.Name, 100), text.Clip(run.Server.Version, 50)
 		clean(&run.Server.Name, &run.Server.Version, &run.Server.Alias)
 		run.Server.Revisions = copyEach(run.Server.Revisions, cleanOne)
+		run.Tools = copyEach(run.Tools, func(tool *Tool) { clean(&tool.Name, &tool.Reason) })
 		run.Results = copyEach(run.Results, cleanResult)
 	})
 	return &c

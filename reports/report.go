@@ -52,6 +52,8 @@ type Run struct {
 	// Seen lists the subjects that came by: what was listed, each method, and each item that got a result.
 	// It is nil in a report of the first release.
 	Seen []string `json:"seen,omitzero"`
+	// Tools has an entry for each listed tool.
+	Tools []Tool `json:"tools,omitempty"`
 
 	masked map[string]string // how the names that hold a secret are shown
 }
@@ -76,6 +78,8 @@ type Result struct {
 	Rule    string     `json:"rule,omitempty"`
 	Fix     string     `json:"fix,omitempty"`
 	Rerun   string     `json:"rerun,omitempty"`
+	// Calls repeat a failure: the last shows it, and the others come before. Rerun is made from them.
+	Calls []Call `json:"-"`
 	// Gates is whether the result counts towards the verdict.
 	Gates bool `json:"gates"`
 	// Known is set on a failure that a baseline excuses whole.

@@ -33,6 +33,8 @@ func renderText(d *digest, style Style) string {
 		} else {
 			t.areas(s)
 		}
+		t.Gap()
+		t.Table("  ", s.toolTable(max(t.limit(), toolsShown), strings.TrimSpace))
 		t.hints(s)
 	}
 	t.summary(d)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
+	"github.com/mcp-conform/mcp-conform/reports"
 
 	"github.com/mcp-conform/mcp-conform/internal/app"
 
@@ -63,8 +64,8 @@ func demoCommand() *cobra.Command {
 		}
 		settings.Servers[0].Target = target
 		showQuirk(quirk, &settings.Options)
-		rerun := func(_ app.Server, id string, revision spec.Revision) string {
-			return shellescape.QuoteCommand([]string{"mcp-conform", "demo", "--fault", name, "--only", id, "--revision", string(cmp.Or(revision, spec.V20251125))})
+		rerun := func(_ app.Server, result *reports.Result, revision spec.Revision) string {
+			return shellescape.QuoteCommand([]string{"mcp-conform", "demo", "--fault", name, "--only", result.ID, "--revision", string(cmp.Or(revision, spec.V20251125))})
 		}
 		return (&runner{Settings: settings, rerun: rerun}).run(command.Context())
 	}

@@ -79,7 +79,7 @@ func suiteIDs() []string {
 // runner takes a run from its settings to its exit code.
 type runner struct {
 	*config.Settings
-	rerun     func(server app.Server, id string, revision spec.Revision) string
+	rerun     func(server app.Server, result *reports.Result, revision spec.Revision) string
 	onActions bool
 	suite     *app.Suite
 }

@@ -42,7 +42,7 @@ type Job struct {
 	// Begin, if set, is told of each server's turn.
 	Begin func(alias string)
 	// Rerun, if set, returns the command that repeats one result.
-	Rerun func(server Server, id string, revision spec.Revision) string
+	Rerun func(server Server, result *reports.Result, revision spec.Revision) string
 }
 
 // Run judges the servers one after the other, and gates their results as one report.
@@ -142,7 +142,7 @@ func (j *Job) add(report *reports.Report, server Server, part *reports.Report) {
 			revision = ""
 		}
 		if j.Rerun != nil && (result.Status == reports.Fail || result.Status == reports.Error) {
-			result.Rerun = j.Rerun(server, result.ID, revision)
+			result.Rerun = j.Rerun(server, result, revision)
 		}
 	}
 	report.Runs = append(report.Runs, part.Runs...)

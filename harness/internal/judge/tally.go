@@ -212,11 +212,11 @@ func (t *Tally) Finish(scenario *Source, ending *Verdict) {
 	if i := slices.IndexFunc(scenario.Requirements, func(r *Requirement) bool { return t.HasFailed(func(failed *Requirement) bool { return failed == r }) }); i >= 0 {
 		blocker = scenario.Requirements[i].ID
 	}
-	for _, r := range scenario.Requirements {
+	for i, r := range scenario.Requirements {
 		switch {
 		case ending != nil && ending.Status == reports.Error:
 			t.Add(r, *ending)
-		case r.own != nil && r.own != scenario && r.own.Watch != nil: // it has the traffic of other scenarios to go by
+		case i > 0 && r.own != nil && r.own.Watch != nil: // it has the traffic of other scenarios to go by
 		case ending != nil && (ending.Cause.Inconclusive() || !t.has(r)):
 			v := *ending
 			v.BlockedBy = blocker

@@ -13,7 +13,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/cli/outfile"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
-	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
 )
 
@@ -47,9 +46,12 @@ func (s *Settings) takeFile(path string, named bool) error {
 	if s.hasFlag("call-tools") {
 		// To ask for no calls is to ask for none of the file's either.
 		if scope, _ := parseToolScope(s.given["call-tools"][0].text); scope == harness.NoTools {
-			delete(keys, "call")
+			for _, key := range callOptions {
+				delete(keys, key)
+			}
 		}
 	}
+	s.noteSaved(keys["setup"])
 	overruled := s.overruledByTarget(keys)
 	isOther := s.namesOtherTarget(keys)
 	s.ScenariosMayCall = !isOther || s.hasFlag("scenario")
@@ -148,6 +150,8 @@ func (s *Settings) read(o *option, node userfile.Node) ([]value, error) {
 			read = s.readCommandLine
 		case o.name == "call" && isMapping:
 			read = s.readCalls
+		case o.name == "setup" && isMapping:
+			read = s.readSetup
 		case o.shape == pairs && isMapping:
 			read = s.readPairs
 		}
@@ -222,52 +226,6 @@ func (s *Settings) readCommandLine(_ *option, node userfile.Node) ([]value, erro
 	return values, nil
 }
 
-// readCalls reads a mapping of tools to their arguments.
-func (s *Settings) readCalls(o *option, node userfile.Node) ([]value, error) {
-	fields, err := node.Fields(o.name)
-	if err != nil {
-		return nil, err
-	}
-	var values []value
-	for _, field := range fields {
-		call := value{field.Key.Value, field.Key.Place()}
-		if !field.Value.IsNull() {
-			arguments, err := s.readArguments(field.Value)
-			if err != nil {
-				return nil, err
-			}
-			call.text += "=" + string(arguments)
-		}
-		values = append(values, call)
-	}
-	return values, nil
-}
-
-func (s *Settings) readArguments(node userfile.Node) ([]byte, error) {
-	if err := s.expandAll(node); err != nil {
-		return nil, err
-	}
-	var arguments map[string]any
-	if node.Decode(&arguments) == nil {
-		if encoded, err := text.JSON(arguments); err == nil {
-			return encoded, nil
-		}
-	}
-	return nil, node.Errorf("a tool's arguments must be a mapping that JSON can hold")
-}
-
-// expandAll expands the variables in a tree, and keeps dates as the text that they are in JSON.
-func (s *Settings) expandAll(node userfile.Node) (err error) {
-	if tag := node.ShortTag(); node.Kind == yaml.ScalarNode && (tag == "!!str" || tag == "!!timestamp") {
-		node.Tag = "!!str"
-		node.Value, err = s.expand(node, node.Value)
-	}
-	for i := 0; i < len(node.Content) && err == nil; i++ {
-		err = s.expandAll(userfile.Node{Node: node.Content[i], Path: node.Path})
-	}
-	return err
-}
-
 func (s *Settings) expand(at userfile.Node, written string) (string, error) {
 	expanded, err := userfile.Expand(written, s.lookUp)
 	if err != nil {
@@ -278,6 +236,9 @@ func (s *Settings) expand(at userfile.Node, written string) (string, error) {
 
 // lookUp resolves a variable, and notes its value if that is likely a secret.
 func (s *Settings) lookUp(reference string) (string, error) {
+	if s.saved[reference] {
+		return "${" + reference + "}", nil // the run fills it in
+	}
 	resolved, err := userfile.Environment(reference)
 	if name, _, _ := strings.Cut(reference, ":-"); secret.IsTelling(name) {
 		s.Secrets.Add(resolved)

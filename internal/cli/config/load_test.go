@@ -192,7 +192,7 @@ var _ = Describe("a client's file", func() {
 var _ = DescribeTable("a rerun line has no secret",
 	func(want string, args ...string) {
 		s := loaded("", args...)
-		Expect(s.Rerun(s.Servers[0], "a/b", "")).To(Equal("mcp-conform run --only a/b " + want))
+		Expect(s.Rerun(s.Servers[0], &reports.Result{ID: "a/b"}, "")).To(Equal("mcp-conform run --only a/b " + want))
 	},
 	Entry(nil, "-- server --api-key REDACTED --token=REDACTED --port 80", "--", "server", "--api-key", "k", "--token=a b", "--port", "80"),
 	Entry(nil, "-- docker run -e GITHUB_PAT=REDACTED -e PATH=/bin image", "--", "docker", "run", "-e", "GITHUB_PAT=x", "-e", "PATH=/bin", "image"),

@@ -1,7 +1,10 @@
 package config
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/reports"
 
 	"github.com/mcp-conform/mcp-conform/internal/app"
 
@@ -14,8 +17,8 @@ import (
 // Rerun returns the command line that judges one requirement again. It repeats the flags that bear on
 // results, with placeholders for secrets, and leaves the configuration file to give the rest again.
 // An empty revision is not named.
-func (s *Settings) Rerun(server app.Server, id string, revision spec.Revision) string {
-	words := []string{"mcp-conform", "run", "--only", id}
+func (s *Settings) Rerun(server app.Server, result *reports.Result, revision spec.Revision) string {
+	words, calls := []string{"mcp-conform", "run", "--only", result.ID}, s.callWords(result.Calls)
 	if revision != "" {
 		words = append(words, "--revision", string(revision))
 	}
@@ -24,12 +27,12 @@ func (s *Settings) Rerun(server app.Server, id string, revision spec.Revision) s
 	}
 	for o := range options {
 		for _, v := range s.given[o.name] {
-			if o.reproduces && v.isFlag() {
+			if o.reproduces && v.isFlag() && (calls == nil || !slices.Contains(callOptions, o.name)) {
 				words = append(words, s.flagWords(o, v.text)...)
 			}
 		}
 	}
-	line := shellescape.QuoteCommand(words)
+	line := shellescape.QuoteCommand(append(words, calls...))
 	switch {
 	case server.Alias != "":
 		return line + " --server " + shellescape.Quote(server.Alias)

@@ -45,6 +45,13 @@ func schemaOf(o *option) object {
 	if o.name == "call" {
 		forms = append(forms, object{"type": "object", "additionalProperties": object{"type": []string{"object", "null"}}})
 	}
+	if o.name == "setup" {
+		step := object{"type": "object", "additionalProperties": false, "properties": object{
+			"call": text, "arguments": object{"type": "object"}, "request": object{"const": "tools/call"}, "params": object{"type": "object"},
+			"save": object{"type": "object", "additionalProperties": text},
+		}}
+		return object{"description": o.sentence(), "anyOf": []object{{"type": "array", "items": step}, step}}
+	}
 	if len(forms) == 1 {
 		text["description"] = o.sentence()
 		return text

@@ -56,6 +56,7 @@ type Settings struct {
 	envFiles    []string
 
 	given map[string][]value
+	saved map[string]bool // the names that setup calls save
 }
 
 // ReportFile is a report to write to a file.

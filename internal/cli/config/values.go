@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -177,23 +176,6 @@ func parseToolScope(value string) (harness.ToolScope, error) {
 		return "", fmt.Errorf("unknown value %q: use %s", value, text.List(toolScopes, "or"))
 	}
 	return scope, nil
-}
-
-func parseCall(value string) (harness.NamedCall, error) {
-	name, arguments, hasArguments := strings.Cut(value, "=")
-	call := harness.NamedCall{Name: strings.TrimSpace(name)}
-	if call.Name == "" {
-		return call, errors.New(`write it as NAME or 'NAME={"argument": 1}'`)
-	}
-	if !hasArguments {
-		return call, nil
-	}
-	var members map[string]json.RawMessage
-	if json.Unmarshal([]byte(arguments), &members) != nil || members == nil {
-		return call, fmt.Errorf(`the arguments of %q are not a JSON object; mind the shell's quotes, as in '%s={"argument": 1}'`, call.Name, call.Name)
-	}
-	call.Arguments = json.RawMessage(arguments)
-	return call, nil
 }
 
 func parseReport(value string) (ReportFile, error) {
