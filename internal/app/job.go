@@ -110,14 +110,7 @@ func (j *Job) judge(ctx context.Context, target harness.Target, options harness.
 			return notJudged("The server of --start did not come up: " + err.Error() + "."), nil
 		}
 	}
-	if j.OAuth.TokenURL != "" && target.URL != "" {
-		client := credentials.Client(target.TLS, cmp.Or(options.Timeout, harness.DefaultTimeout))
-		target.Authorization = j.OAuth.Authorization(ctx, client, target.URL)
-		if _, err := target.Authorization(ctx); err != nil {
-			return notJudged("No OAuth token could be had: " + err.Error() + "."), nil
-		}
-	}
-	return harness.Run(ctx, j.Suite.Ledger, target, options)
+	return j.runSignedIn(ctx, target, options)
 }
 
 // add joins one server's outcome to the report, under its alias and with its rerun lines.

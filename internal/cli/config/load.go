@@ -17,6 +17,9 @@ import (
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
+// DefaultContract is the file that --update-contract suggests.
+const DefaultContract = "mcp-contract.json"
+
 // DefaultBaseline is the file that --update-baseline suggests.
 const DefaultBaseline = "mcp-conform-baseline.yaml"
 
@@ -82,6 +85,9 @@ func (s *Settings) checkCompanions() error {
 	}
 	if s.UpdateBaseline && s.Baseline == "" {
 		return fmt.Errorf("%s needs the file to write, as in --baseline %s", s.Origin("update-baseline"), DefaultBaseline)
+	}
+	if s.UpdateContract && s.Contract == "" {
+		return fmt.Errorf("%s needs the file to write, as in --contract %s", s.Origin("update-contract"), DefaultContract)
 	}
 	s.OAuth.ClientSecret = cmp.Or(s.OAuth.ClientSecret, os.Getenv(secretVariable))
 	return nil

@@ -133,6 +133,10 @@ var groups = []group{
 			set: assign(func(s *Settings) *string { return &s.Baseline }, filled)},
 		{name: "update-baseline", shape: boolean, usage: "write this run's failures to the baseline",
 			set: assign(func(s *Settings) *bool { return &s.UpdateBaseline }, parseBool)},
+		{name: "contract", arg: "FILE", isPath: true, reproduces: true, usage: "fail on a change that breaks callers of the surface recorded in this file",
+			set: assign(func(s *Settings) *string { return &s.Contract }, filled)},
+		{name: "update-contract", shape: boolean, usage: "write the server's present surface to the contract",
+			set: assign(func(s *Settings) *bool { return &s.UpdateContract }, parseBool)},
 	}},
 	{"Output", []option{
 		{name: "format", arg: "F", choices: names(reports.Formats()), byDefault: string(reports.Text),

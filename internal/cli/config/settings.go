@@ -37,6 +37,8 @@ type Settings struct {
 	Schema         string
 	Baseline       string
 	UpdateBaseline bool
+	Contract       string
+	UpdateContract bool
 
 	Format  reports.Format
 	Reports []ReportFile
@@ -107,7 +109,7 @@ func (s *Settings) Target() string {
 
 // Inputs lists the files that the run reads, and each word of a server's command or variables that may be one.
 func (s *Settings) Inputs() []string {
-	paths := slices.Concat([]string{s.File, s.clientFile, s.Baseline, s.Schema, s.tls.Authorities, s.tls.Certificate, s.tls.Key}, s.envFiles)
+	paths := slices.Concat([]string{s.File, s.clientFile, s.Baseline, s.Contract, s.Schema, s.tls.Authorities, s.tls.Certificate, s.tls.Key}, s.envFiles)
 	for _, path := range s.Scenarios {
 		_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error { // loading them reports what is wrong
 			paths = append(paths, path)
@@ -130,6 +132,11 @@ func (s *Settings) Inputs() []string {
 
 // UpdatesUnasked reports whether the baseline is updated on the configuration file's say alone.
 func (s *Settings) UpdatesUnasked() bool { return s.UpdateBaseline && !s.hasFlag("update-baseline") }
+
+// UpdatesContractUnasked is [Settings.UpdatesUnasked] for the contract.
+func (s *Settings) UpdatesContractUnasked() bool {
+	return s.UpdateContract && !s.hasFlag("update-contract")
+}
 
 // PicksServers reports whether only some servers of a client's file are judged.
 func (s *Settings) PicksServers() bool { return len(s.serverNames) > 0 }
