@@ -21,7 +21,8 @@ var samples = map[string]string{
 	"oauth-token-url": "https://auth.example.com/token", "oauth-client-id": "ci", "oauth-client-secret": "${CLIENT_SECRET}",
 	"oauth-scope": "[read]", "oauth-param": "\n  audience: notes",
 	"revision": "all", "only": "[lifecycle, jsonrpc]", "skip": "[compat]", "call": "\n  search: {query: test}", "never-call": `["delete*"]`,
-	"scenario": "[scenarios]", "schema": "schema.json", "require": "[lifecycle/unknown-version]", "contract": DefaultContract, "require-tools": "[search]", "baseline": DefaultBaseline,
+	"scenario": "[scenarios]", "schema": "schema.json", "require": "[lifecycle/unknown-version]", "contract": DefaultContract, "baseline": DefaultBaseline,
+	"require-tools": "[search]", "setup": "\n  - {call: create_note, save: {id: result.structuredContent.id}}",
 	"report": "\n  junit: mcp-conform.xml\n  html: mcp-conform.html", "trace": "trace.jsonl", "jobs": "4",
 }
 
