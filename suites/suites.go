@@ -1,4 +1,4 @@
-// Package suites holds what is checked: the requirements of the specification, a package for each area.
+// Package suites holds what is checked: the requirements of the specification. Each package below it has the checks of one or more areas.
 package suites
 
 import (
