@@ -50,6 +50,10 @@ func (s *script) play(c *harness.Conn) {
 		Conn: c, script: s, values: variables{revisionVariable: string(c.Revision())},
 		usedIDs: map[string]bool{}, loose: map[*transcript.Event]*step{}, taken: map[*transcript.Event]bool{},
 	}
+	for name, value := range s.environment {
+		p.values[name] = value
+		c.Conceal(value)
+	}
 	// Half a script may leave behind what the other half would have removed.
 	for _, st := range s.steps() {
 		if name, _ := st.params["name"].(string); variablesIn(name+st.raw) == nil && !p.mayCall(st) {

@@ -17,6 +17,8 @@ type reader struct {
 	err error
 	// saved holds the variables that the steps read so far have set.
 	saved map[string]bool
+	// environment holds the ${env:NAME} that the scenario has used so far.
+	environment map[string]string
 }
 
 func (r *reader) fail(at place, format string, args ...any) {
@@ -159,7 +161,12 @@ func (r *reader) checkVariables(n *node) {
 	}
 	if content, isText := n.data.(string); isText {
 		for _, name := range variablesIn(content) {
-			if !r.saved[name] {
+			if variable, isEnv := strings.CutPrefix(name, envPrefix); isEnv {
+				var err error
+				if r.environment[name], err = userfile.Environment(variable); err != nil {
+					r.fail(n.place, "${%s}: %v", name, err)
+				}
+			} else if !r.saved[name] {
 				r.fail(n.place, "undefined variable ${%s}: no earlier step saves it (write $${ for a plain ${)", name)
 			}
 		}

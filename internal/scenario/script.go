@@ -31,6 +31,8 @@ type script struct {
 	headers        []header
 
 	groups []group
+	// environment holds the value of each ${env:NAME}.
+	environment map[string]string
 }
 
 var (
@@ -73,7 +75,7 @@ func parse(file string, content []byte) ([]*script, error) {
 }
 
 func (r *reader) script(n *node) *script {
-	r.saved = map[string]bool{revisionVariable: true}
+	r.saved, r.environment = map[string]bool{revisionVariable: true}, map[string]string{}
 	if !r.mapping(n, "a scenario", scriptKeys) {
 		return nil
 	}
@@ -111,7 +113,7 @@ func (r *reader) script(n *node) *script {
 		s.version = r.text(client.get("version"))
 		s.capabilities, _ = typed[map[string]any](r, client.get("capabilities"), "a mapping, such as {roots: {}}")
 	}
-	s.groups = r.groups(n.get("steps"))
+	s.groups, s.environment = r.groups(n.get("steps")), r.environment
 	if r.err != nil {
 		return nil
 	}

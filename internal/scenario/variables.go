@@ -21,7 +21,11 @@ var (
 	pathStep  = regexp.MustCompile(`^(?:\.([^.\[\]"\s]+)|\[(\d{1,9})\]|\["([^"]*)"\])`)
 )
 
-const escape = "$${"
+const (
+	escape = "$${"
+	// envPrefix leads a variable that comes from the environment.
+	envPrefix = "env:"
+)
 
 // variables holds saved values, as decoded JSON.
 type variables map[string]any
