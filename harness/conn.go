@@ -22,7 +22,7 @@ type Conn struct {
 
 func (t *try) conn(conn *connection) *Conn {
 	c := &Conn{Judge: Judge{sink: t.give}, try: t, conn: conn}
-	c.view = view{conn.Server, func() *transcript.Handshake { return c.conn.Conversation().Handshake }}
+	c.view = view{conn.Server, func() *transcript.Handshake { return c.conn.Conversation().Handshake }, &t.run.plan.Common}
 	if len(t.scenario.Requirements) > 0 {
 		c.id = t.scenario.Requirements[0].ID
 	}

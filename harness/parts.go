@@ -40,6 +40,9 @@ type Scenario struct {
 	Needs          string
 
 	CallsTools, Anonymous bool
+	// SkipIfSeen returns why the scenario does not apply, by what the watchers have put in [Common], or "". So it costs no connection
+	// where it does not apply. A scenario with it runs after the others that call no tools.
+	SkipIfSeen func(Party) string
 
 	Start  Start
 	Client *Client
@@ -61,11 +64,12 @@ type Watcher struct {
 // source is a scenario, a watcher or both, in the one form that the harness runs.
 type source struct {
 	judge.Source
-	run     func(*Conn)
-	start   Start
-	client  *Client
-	byUser  bool
-	notSeen string
+	run        func(*Conn)
+	start      Start
+	client     *Client
+	byUser     bool
+	skipIfSeen func(Party) string
+	notSeen    string
 }
 
 func (c *Check) requirements() []*Check    { return append([]*Check{c}, c.Judges...) }
@@ -87,7 +91,7 @@ func (c *Check) code() *source {
 }
 
 func (s *Scenario) code() *source {
-	return &source{run: s.Run, start: s.Start, client: s.Client, notSeen: s.NotSeen, Source: judge.Source{
+	return &source{run: s.Run, start: s.Start, client: s.Client, skipIfSeen: s.SkipIfSeen, notSeen: s.NotSeen, Source: judge.Source{
 		Scope: judge.Scope{Revisions: s.Revisions, Transports: s.Transports, Needs: s.Needs, CallsTools: s.CallsTools},
 		Name:  s.Name, Sends: s.Sends, IsScenario: true, Anonymous: s.Anonymous,
 	}}

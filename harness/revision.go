@@ -100,7 +100,7 @@ func (r *revisionRun) schedule(scenarios []*judge.Source) *runner.Schedule[*try]
 	}
 	for _, scenario := range scenarios {
 		code := r.ledger.sources[scenario]
-		job := runner.Job{CallsTools: code.CallsTools, OwnHandshake: code.start == Unopened}
+		job := runner.Job{CallsTools: code.CallsTools, Late: code.skipIfSeen != nil, OwnHandshake: code.start == Unopened}
 		if code.start <= SharedDirty {
 			job.Shares = connectionKind{code.start, code.client}
 		}
@@ -128,7 +128,7 @@ func (w *worker) Run(job int, lastTry bool) *try {
 	t := w.run.newTry(w.run.ledger.sources[w.scenarios[job]], lastTry)
 	if t.incident = w.run.obstacle.Load(); t.incident != nil {
 		t.finish(nil)
-	} else {
+	} else if !t.skipsBySeen() {
 		w.shared = t.runScenario(w.shared)
 	}
 	return t

@@ -39,6 +39,7 @@ func Run(ctx context.Context, ledger *Ledger, target Target, options Options) (*
 	runs := e.discover()
 	e.checkBans(runs)
 	report.Runs = e.judge(runs)
+	e.noteUnjudgedExtensions(runs)
 	if incident := client.CutShort(e.ctx); incident != nil {
 		e.noVerdict(incident.Reason)
 	}

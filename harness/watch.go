@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"sync"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/judge"
@@ -40,7 +41,8 @@ func watchFunc(watch func(*Watch) func(*transcript.Event), first *Check) func(*j
 		return nil
 	}
 	return func(w *judge.Watchers) func(*transcript.Event) {
-		return watch(&Watch{Judge{id: first.ID, sink: w.Give}, view{w.Plan.Server, func() *transcript.Handshake { return w.Handshake }}, w.Plan.Timeout})
+		v := view{w.Plan.Server, func() *transcript.Handshake { return w.Handshake }, &w.Plan.Common}
+		return watch(&Watch{Judge{id: first.ID, sink: w.Give}, v, w.Plan.Timeout})
 	}
 }
 
@@ -48,6 +50,7 @@ func watchFunc(watch func(*Watch) func(*transcript.Event), first *Check) func(*j
 type view struct {
 	server    *transcript.Server
 	handshake func() *transcript.Handshake
+	common    *sync.Map
 }
 
 // Server returns what discovery found out.

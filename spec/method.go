@@ -1,6 +1,9 @@
 package spec
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Method is what the specification says of a request or notification that a client sends.
 type Method struct {
@@ -13,6 +16,8 @@ type Method struct {
 	StringParams, ObjectParams []string
 	// ItemParam is the param that names a tool, prompt or resource.
 	ItemParam string
+	// RoutingParam is the param that Mcp-Name mirrors, where that names no such item.
+	RoutingParam string
 	// ListMember is the member of a list's result that holds the items, and ListKey the member that identifies an item.
 	ListMember, ListKey string
 	// MayTakeLong is set where a late answer shows only that the work goes on.
@@ -50,18 +55,36 @@ var methods = []Method{
 	{Name: "notifications/roots/list_changed", Revisions: Handshake()},
 }
 
-// Methods lists every method that a client may send, in any revision. It must not be changed.
+// Methods lists every method of the core protocol that a client may send, in any revision. It must not be changed.
 func Methods() []Method { return methods }
 
-// MethodNamed returns the method with that name, or the zero Method if no revision has one.
+// MethodNamed returns the core protocol's method with that name, or else an extension's, or else the zero Method.
 func MethodNamed(name string) Method {
 	for i := range methods {
 		if methods[i].Name == name {
 			return methods[i]
 		}
 	}
+	for i := range extensions {
+		if method := extensions[i].Method(name); method.IsKnown() {
+			return method
+		}
+	}
 	return Method{}
 }
+
+// MethodIn is [MethodNamed] for one revision, in which an extension may have taken over a name that the core protocol dropped.
+func MethodIn(revision Revision, name string) Method {
+	for i := range extensions {
+		if method := extensions[i].Method(name); method.ExistsIn(revision) {
+			return method
+		}
+	}
+	return MethodNamed(name)
+}
+
+// NameParam returns the param that the header Mcp-Name mirrors, or "".
+func (m Method) NameParam() string { return cmp.Or(m.RoutingParam, m.ItemParam) }
 
 // IsKnown reports whether any revision has the method.
 func (m Method) IsKnown() bool { return m.Name != "" }

@@ -43,15 +43,6 @@ func LogLevels() []string {
 	return []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
 }
 
-// CapabilityPath returns the keys of a capability that is written with dots, such as "resources.subscribe".
-// The id of an extension is one key, though it has dots of its own.
-func CapabilityPath(capability string) []string {
-	if id, found := strings.CutPrefix(capability, "extensions."); found && strings.Contains(id, "/") {
-		return []string{"extensions", id}
-	}
-	return strings.Split(capability, ".")
-}
-
 // HeaderValue encodes a value for an Mcp-Name or Mcp-Param header: as it is where that is safe, else in Base64.
 func HeaderValue(value string) string {
 	unsafe := strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' })

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/suites/apps"
 	"github.com/mcp-conform/mcp-conform/suites/auth"
 	"github.com/mcp-conform/mcp-conform/suites/clientfeatures"
 	"github.com/mcp-conform/mcp-conform/suites/http"
@@ -13,6 +14,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites/prompts"
 	"github.com/mcp-conform/mcp-conform/suites/resources"
 	"github.com/mcp-conform/mcp-conform/suites/schema"
+	"github.com/mcp-conform/mcp-conform/suites/skills"
 	"github.com/mcp-conform/mcp-conform/suites/stateless"
 	"github.com/mcp-conform/mcp-conform/suites/stdio"
 	"github.com/mcp-conform/mcp-conform/suites/subscriptions"
@@ -26,6 +28,7 @@ func All() []harness.Part {
 	return slices.Concat(
 		lifecycle.Parts(), stateless.Parts(), jsonrpc.Parts(), stdio.Parts(), schema.Parts(), http.Parts(), subscriptions.Parts(),
 		auth.Parts(), tools.Parts(), resources.Parts(), prompts.Parts(), utilities.Parts(), clientfeatures.Parts(), tasks.Parts(),
+		apps.Parts(), skills.Parts(),
 	)
 }
 

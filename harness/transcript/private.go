@@ -19,7 +19,7 @@ import (
 // So they show its structure and the offending value, and only the size of the rest.
 
 var (
-	contentMembers = []string{"contents", "content", "messages", "structuredContent"}
+	contentMembers = []string{"contents", "content", "messages", "structuredContent", "result"}
 	// structureMembers say what kind of thing a value is, and are no content.
 	structureMembers = []string{"type", "mimeType", "role", "audience", "resultType", "cacheScope", "status", "taskId", "method", "mode"}
 )
@@ -34,11 +34,11 @@ func (e *Event) isPrivate(path []string, isNumber bool) bool {
 	}
 	named := len(path) > 1 && slices.Contains(contentMembers, path[1])
 	switch {
-	case named && path[0] == "params": // of a request for sampling
-	case path[0] != "result", !named && !spec.MethodNamed(e.Method()).ReturnsContent:
+	case named && path[0] == "params": // of a request for sampling, or a notification of a task
+	case path[0] != "result", !named && !spec.MethodIn(e.Revision, e.Method()).ReturnsContent:
 		return false
 	}
-	if named && path[1] == "structuredContent" {
+	if named && (path[1] == "structuredContent" || (path[1] == "result" && len(path) > 2 && path[2] == "structuredContent")) {
 		return true
 	}
 	isMember := func(key string) bool { return slices.Contains(structureMembers, key) }

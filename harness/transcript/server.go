@@ -41,7 +41,17 @@ func (s *Server) DeclaresIn(handshake *Handshake, capability string) bool {
 	if handshake != nil {
 		capabilities = handshake.Server
 	}
-	value := capabilities.Get(spec.CapabilityPath(capability)...)
+	return declares(capabilities, capability)
+}
+
+// declares follows a path of keys that are joined by dots. A key may have dots of its own, as the id of an extension has.
+func declares(holder Value, path string) bool {
+	for i := range len(path) {
+		if path[i] == '.' && holder.Get(path[:i]).IsObject() && declares(holder.Get(path[:i]), path[i+1:]) {
+			return true
+		}
+	}
+	value := holder.Get(path)
 	return value.Exists() && !value.IsNull() && value.Data() != any(false)
 }
 

@@ -23,6 +23,8 @@ var formats = map[string]format{
 	"base64":       {"base64 (RFC 4648: the standard alphabet, with padding)", isBase64},
 	"uri":          {"a URI (RFC 3986: with a scheme, and with spaces and non-ASCII characters percent-encoded)", isURI},
 	"uri-template": {"a URI template (RFC 6570)", isURITemplate},
+	"timestamp":    {"an ISO 8601 timestamp", IsTimestamp},
+	"sha256":       {"sha256: and 64 hexadecimal digits in lower case", regexp.MustCompile(`^sha256:[0-9a-f]{64}$`).MatchString},
 }
 
 var registerFormats = sync.OnceFunc(func() {
@@ -69,3 +71,9 @@ func isURITemplate(s string) bool {
 	_, err := uritemplate.New(strings.ReplaceAll(s, "'", "~"))
 	return err == nil
 }
+
+// isoTimestamp takes a date and time in ISO 8601's basic or extended form, and with the space that RFC 3339 allows.
+var isoTimestamp = regexp.MustCompile(`(?i)^\d{4}-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])[T ]([01]\d|2[0-4])(:?[0-5]\d(:?([0-5]\d|60))?)?([.,]\d+)?(Z|[+-]\d\d(:?\d\d)?)?$`)
+
+// IsTimestamp reports whether a text is an ISO 8601 date and time.
+func IsTimestamp(s string) bool { return isoTimestamp.MatchString(s) }

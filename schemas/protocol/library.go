@@ -29,14 +29,17 @@ var library = sync.OnceValue(func() files {
 	names, _ := fs.Glob(embedded, "*.json") // the pattern is well-formed
 	for _, name := range names {
 		raw, _ := embedded.ReadFile(name) // it was just listed
-		var file object
-		if err := json.Unmarshal(raw, &file); err != nil {
-			panic(name + ": " + err.Error())
-		}
-		all[path.Base(name)] = file
+		all[path.Base(name)] = parseFile(name, raw)
 	}
 	return all
 })
+
+func parseFile(name string, raw []byte) (file object) {
+	if err := json.Unmarshal(raw, &file); err != nil {
+		panic(name + ": " + err.Error())
+	}
+	return file
+}
 
 // find returns an entry point of a revision.
 func (f files) find(table, key string, revision spec.Revision) (reference, bool) {
@@ -52,22 +55,22 @@ func (f files) find(table, key string, revision spec.Revision) (reference, bool)
 func (f files) method(name any, sender Sender, revision spec.Revision) (reference, bool) {
 	key, _ := name.(string)
 	method, found := f.find("methods", key, revision)
-	senders, _ := method.node()["from"].([]any)
+	senders, _ := f.node(method)["from"].([]any)
 	return method, found && slices.Contains(senders, any(string(sender)))
 }
 
-func (r reference) node() object {
+func (f files) node(r reference) object {
 	file, pointer, _ := strings.Cut(string(r), "#/")
-	node := library()[file]
+	node := f[file]
 	for key := range strings.SplitSeq(pointer, "/") {
 		node = asObject(node[strings.ReplaceAll(key, "~1", "/")])
 	}
 	return node
 }
 
-// child returns the reference to a member, or "" if there is none.
+// child returns the reference to a member in the protocol's own files, or "" if there is none.
 func (r reference) child(key string) reference {
-	if r.node()[key] == nil {
+	if library().node(r)[key] == nil {
 		return ""
 	}
 	return r + reference("/"+key)
@@ -80,15 +83,15 @@ func holdsIn(node object, revision spec.Revision) bool {
 }
 
 // expand returns the schema as it stands in a revision: plain draft-07 without references, or nil where it does not hold.
-func (r reference) expand(revision spec.Revision) object {
-	if r.node() == nil {
+func (f files) expand(r reference, revision spec.Revision) object {
+	if f.node(r) == nil {
 		panic("no schema at " + r)
 	}
 	file, _, _ := strings.Cut(string(r), "#")
-	return expand(r.node(), file, revision)
+	return f.expandNode(f.node(r), file, revision)
 }
 
-func expand(node object, file string, revision spec.Revision) object {
+func (f files) expandNode(node object, file string, revision spec.Revision) object {
 	if !holdsIn(node, revision) {
 		return nil
 	}
@@ -96,7 +99,7 @@ func expand(node object, file string, revision spec.Revision) object {
 		if strings.HasPrefix(target, "#") {
 			target = file + target
 		}
-		return reference(target).expand(revision)
+		return f.expand(reference(target), revision)
 	}
 	plain := object{}
 	for keyword, value := range node {
@@ -108,11 +111,11 @@ func expand(node object, file string, revision spec.Revision) object {
 			// The validator's error for const repeats the constant, which is the only way to pass words through it.
 			plain["const"] = wantPrefix + node["description"].(string)
 		case "items", "additionalProperties", "if", "then", "else":
-			plain[keyword] = expand(asObject(value), file, revision)
+			plain[keyword] = f.expandNode(asObject(value), file, revision)
 		case "properties":
 			members := object{}
 			for name, member := range asObject(value) {
-				if expanded := expand(asObject(member), file, revision); expanded != nil {
+				if expanded := f.expandNode(asObject(member), file, revision); expanded != nil {
 					members[name] = expanded
 				}
 			}
@@ -120,7 +123,7 @@ func expand(node object, file string, revision spec.Revision) object {
 		case "allOf":
 			var parts []any
 			for _, part := range value.([]any) {
-				if expanded := expand(asObject(part), file, revision); expanded != nil {
+				if expanded := f.expandNode(asObject(part), file, revision); expanded != nil {
 					parts = append(parts, expanded)
 				}
 			}

@@ -37,11 +37,7 @@ var (
 // violations in the order of their paths. The JSON-RPC envelope is not examined. For a response, request is the request
 // that it answers. Both are JSON as encoding/json decodes it into an any, with json.Number.
 func Validate(revision spec.Revision, sender Sender, message, request any) (violations []Violation, err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			violations, err = nil, fmt.Errorf("the validator broke: %v", fault)
-		}
-	}()
+	defer recoverInto(&err)
 	chosen, found := choose(revision, sender, asObject(message), asObject(request))
 	if !found || !revision.IsKnown() {
 		return nil, ErrNoSchema
@@ -53,7 +49,7 @@ func Validate(revision spec.Revision, sender Sender, message, request any) (viol
 	if asObject(body) == nil {
 		return nil, ErrNoSchema
 	}
-	schema, err := chosen.compiled()
+	schema, err := chosen.compiled(library(), &validators)
 	if err != nil {
 		return nil, err
 	}

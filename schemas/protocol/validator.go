@@ -36,20 +36,20 @@ type validator struct {
 var validators sync.Map // from entry to func() (*validator, error)
 
 // compiled compiles the entry when it is first used.
-func (e entry) compiled() (*validator, error) {
-	once, known := validators.Load(e)
+func (e entry) compiled(from files, cache *sync.Map) (*validator, error) {
+	once, known := cache.Load(e)
 	if !known {
-		once, _ = validators.LoadOrStore(e, sync.OnceValues(e.compile))
+		once, _ = cache.LoadOrStore(e, sync.OnceValues(func() (*validator, error) { return e.compile(from) }))
 	}
 	return once.(func() (*validator, error))()
 }
 
-func (e entry) compile() (*validator, error) {
+func (e entry) compile(from files) (*validator, error) {
 	registerFormats()
 	var parts []any
 	for _, part := range []reference{e.shared, e.own} {
 		if part != "" {
-			parts = append(parts, part.expand(e.revision))
+			parts = append(parts, from.expand(part, e.revision))
 		}
 	}
 	root := object{"allOf": parts}
@@ -95,7 +95,7 @@ func (v *validator) longList(body object) (string, []any) {
 	return "", nil
 }
 
-func (v *validator) validateWhole(body object) ([]Violation, error) {
+func (v *validator) validateWhole(body any) ([]Violation, error) {
 	budget := maxValues
 	reached := v.reach.copy(body, &budget)
 	if budget < 0 {

@@ -27,12 +27,12 @@ var handshakeChecks = []*harness.Check{
 // lawfulConnection goes from launch to exit as a correct client does.
 var lawfulConnection = &harness.Scenario{
 	Name:      "a lawful connection",
-	Sends:     "initialize with capability fields that no revision defines, a ping, notifications/initialized and a request. On stdio it then closes stdin.",
+	Sends:     "initialize with extensions and with capability fields that no revision defines, a ping, notifications/initialized and a request. On stdio it then closes stdin.",
 	Revisions: spec.Handshake(),
 	Start:     harness.Unopened,
 	Judges:    []*harness.Check{initializedAccepted, unknownCapabilities, orphanedProcess},
 	Run: func(c *harness.Conn) {
-		reply := c.Initialize(harness.Param("capabilities", probe.FutureCapabilities()))
+		reply := c.Initialize(harness.Param("capabilities", probe.WithExtensions(c.Revision(), probe.FutureCapabilities())))
 		c.Given(reply).To(harness.BeAnswered())
 		if !reply.IsResult() {
 			c.Close()
@@ -48,6 +48,10 @@ var lawfulConnection = &harness.Scenario{
 		c.Given(c.Probe()).To(harness.BeAnswered())
 		if !c.That(sent.Status < 400, sent, "The server refused notifications/initialized with %s.", sent) && c.Wants(initializedAccepted) {
 			c.NoVerdict("The server refuses notifications/initialized, so the official TypeScript client cannot connect. Accept it, or add --skip lifecycle/initialized-accepted.")
+		}
+		// The watchers of the extensions learn from this whether the server has more for such a client.
+		if c.Declares("tools") {
+			c.ListAfresh("tools/list")
 		}
 		probe.JudgeShutdown(c, orphanedProcess)
 	},

@@ -170,7 +170,8 @@ func metaIsReserved(labels []string, revision spec.Revision) bool {
 
 func metaHasExtensionUnder(server *transcript.Server, labels []string) bool {
 	for id := range server.Capabilities.Get("extensions").Members() {
-		if strings.HasPrefix(id, strings.Join(labels, ".")+"/") {
+		// The extension a.b/c may also have keys under a.b.c/.
+		if prefix := strings.Join(labels, "."); strings.HasPrefix(id, prefix+"/") || strings.Replace(id, "/", ".", 1) == prefix {
 			return true
 		}
 	}

@@ -27,7 +27,7 @@ var statelessChecks = []*harness.Check{
 	{
 		ID: "stateless/extension-fallback", Level: spec.Must, Revisions: spec.Stateless(), Section: "basic/versioning#extension-negotiation",
 		Rule:      "Towards a client that lacks one of its extensions, the server falls back to the core protocol or refuses, and should document which.",
-		Unchecked: "The suite declares no extension, so any use of one fails the check of the message's shape. Which requests an extension touches is defined outside the specification.",
+		Unchecked: "Which requests an extension touches is defined outside the specification. The areas of Apps and Tasks judge the fallback of those two.",
 	},
 	{
 		ID: "stateless/deprecated-features", Level: spec.Should, Revisions: spec.Stateless(), Section: "deprecated",

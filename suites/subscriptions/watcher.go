@@ -1,11 +1,14 @@
 package subscriptions
 
 import (
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/schemas/protocol"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
@@ -38,6 +41,19 @@ func (s *subscription) filter() transcript.Value {
 func (s *subscription) asksFor(method string) bool {
 	kind, known := traffic.FilterMembers[method]
 	return known && isOn(s.filter().Get(kind))
+}
+
+// mayAskFor also takes in the notifications of an extension, where the filter has a member that the core protocol lacks.
+func (s *subscription) mayAskFor(e *transcript.Event) bool {
+	if _, err := traffic.Validate(e, e.Revision); !errors.Is(err, protocol.ErrNoSchema) || traffic.FilterMembers[e.Method()] != "" {
+		return s.asksFor(e.Method())
+	}
+	for member, asked := range s.filter().Members() {
+		if isOn(asked) && !slices.Contains(slices.Collect(maps.Values(traffic.FilterMembers)), member) {
+			return true
+		}
+	}
+	return false
 }
 
 func isOn(member transcript.Value) bool { return member.IsTrue() || member.Len() > 0 }
@@ -176,7 +192,7 @@ func (lw *watcher) seeDelivery(s *subscription, e *transcript.Event) {
 	if s.delivered = true; s.over {
 		w.For(stops).Fail(e, "The server sent %s on subscription %s after the client had cancelled it.", method, s.id())
 	}
-	if !w.For(filterRespected).That(s.asksFor(method), e, "Subscription %s did not ask for %s, but was sent it.", s.id(), method) {
+	if !w.For(filterRespected).That(s.mayAskFor(e), e, "Subscription %s did not ask for %s, but was sent it.", s.id(), method) || !s.asksFor(method) {
 		return
 	}
 	uri := e.Message.Params().Get("uri")

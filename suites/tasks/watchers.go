@@ -1,12 +1,12 @@
 package tasks
 
 import (
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/schemas/protocol"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/section"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
@@ -47,9 +47,6 @@ func tasksIn(e *transcript.Event) []transcript.Value {
 	return nil
 }
 
-// isoTimestamp takes a date and time in ISO 8601's basic or extended form, and with the space that RFC 3339 allows.
-var isoTimestamp = regexp.MustCompile(`(?i)^\d{4}-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])[T ]([01]\d|2[0-4])(:?[0-5]\d(:?([0-5]\d|60))?)?([.,]\d+)?(Z|[+-]\d\d(:?\d\d)?)?$`)
-
 var timestamps = taskCheck(harness.Check{
 	ID: "tasks/timestamps-iso-8601", Level: spec.Must, Section: section.Tasks + "ttl-and-resource-management",
 	Rule:   "A task's createdAt and lastUpdatedAt are ISO 8601 timestamps.",
@@ -59,7 +56,7 @@ var timestamps = taskCheck(harness.Check{
 		for _, task := range tasksIn(e) {
 			for _, stamp := range []transcript.Value{task.Get("createdAt"), task.Get("lastUpdatedAt")} {
 				if stamp.IsString() {
-					w.That(isoTimestamp.MatchString(stamp.Text()), stamp, "%s is %s, which is not an ISO 8601 timestamp.", stamp.Path(), stamp)
+					w.That(protocol.IsTimestamp(stamp.Text()), stamp, "%s is %s, which is not an ISO 8601 timestamp.", stamp.Path(), stamp)
 				}
 			}
 		}

@@ -28,6 +28,8 @@ func (s Settings) Selects(id string) bool { return spec.Selects(s.Only, s.Skip, 
 type Plan struct {
 	Settings
 	Server *transcript.Server
+	// Common holds what scenarios and watchers share.
+	Common sync.Map
 
 	ledger      *Ledger
 	skipped     map[*Requirement]string // why each does not apply

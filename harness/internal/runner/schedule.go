@@ -20,6 +20,8 @@ type Job struct {
 	Shares any
 	// CallsTools is set for a job that may change what others see.
 	CallsTools bool
+	// Late is set for a job that goes by what the others found.
+	Late bool
 	// OwnHandshake is set for a job that sends initialize itself.
 	OwnHandshake bool
 }
@@ -55,15 +57,18 @@ type Schedule[T Try] struct {
 
 // Run returns the try of each job that counts, and how many connections all tries took.
 //
-// Jobs first run in parallel. If the server cannot take that, they all run again one at a time. Jobs that call
-// tools follow, one at a time. Last, each job with a [RetryReason] is tried again alone.
+// Jobs first run in parallel. If the server cannot take that, they all run again one at a time. Late jobs follow, and
+// then those that call tools, one at a time. Last, each job with a [RetryReason] is tried again alone.
 func (s *Schedule[T]) Run(ctx context.Context) (tries map[int]T, connections int) {
 	s.tries = map[int]T{}
-	var plain, calling []int
+	var plain, late, calling []int
 	for i, job := range s.Jobs {
-		if job.CallsTools {
+		switch {
+		case job.CallsTools:
 			calling = append(calling, i)
-		} else {
+		case job.Late:
+			late = append(late, i)
+		default:
 			plain = append(plain, i)
 		}
 	}
@@ -75,6 +80,7 @@ func (s *Schedule[T]) Run(ctx context.Context) (tries map[int]T, connections int
 		s.Forget()
 		s.runQueues(plain, 1)
 	}
+	s.runQueues(late, 1)
 	s.runQueues(calling, 1)
 	for i := range s.Jobs {
 		// The refusal that ended the run is the finding, and no further try could be made.

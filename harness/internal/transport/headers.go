@@ -34,7 +34,7 @@ func mirror(header http.Header, message transcript.Message, revision spec.Revisi
 	if method := message.Method(); method != "" {
 		header.Set(spec.HeaderMethod, method)
 	}
-	if key := spec.MethodNamed(message.Method()).ItemParam; key != "" && params.Get(key).IsString() {
+	if key := spec.MethodIn(revision, message.Method()).NameParam(); key != "" && params.Get(key).IsString() {
 		header.Set(spec.HeaderName, spec.HeaderValue(params.Get(key).Text()))
 	}
 }

@@ -6,18 +6,23 @@ import (
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/apps"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/calls"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/client"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/core"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/features"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/hostile"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/schema"
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/skills"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/web"
 )
 
 // All lists every fault and oddity.
 func All() []specimen.Quirk {
-	return slices.Concat(core.Quirks(), schema.Quirks(), features.Quirks(), web.Quirks(), calls.Quirks(), client.Quirks())
+	return slices.Concat(
+		core.Quirks(), schema.Quirks(), features.Quirks(), web.Quirks(), calls.Quirks(), client.Quirks(),
+		apps.Quirks(), skills.Quirks(),
+	)
 }
 
 // New returns a specimen with the named quirks, which may also be hostile ones.

@@ -59,8 +59,7 @@ func IsOnTheWeb(uri string) bool {
 // ResourceSample returns the URIs of the sampled resources that can be read through the server.
 func ResourceSample(c *harness.Conn) []string {
 	return Resources.Keys(Resources.Sample(c, func(resource transcript.Value) bool {
-		// Encoding makes the message larger than the resource.
-		return !IsOnTheWeb(Resources.KeyOf(resource)) && resource.Get("size").Float() <= float64(c.Options().MaxMessageSize/4)
+		return !IsOnTheWeb(Resources.KeyOf(resource)) && FitsMessage(c, resource)
 	}))
 }
 

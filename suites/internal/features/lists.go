@@ -75,7 +75,16 @@ func (l List) Sample(c *harness.Conn, suits func(transcript.Value) bool) []trans
 			byKey[l.KeyOf(item)] = item
 		}
 	}
-	keys := slices.Sorted(maps.Keys(byKey))
+	var picked []transcript.Value
+	for _, key := range SampleOf(c, slices.Collect(maps.Keys(byKey))) {
+		picked = append(picked, byKey[key])
+	}
+	return picked
+}
+
+// SampleOf is [List.Sample] for keys. It returns them sorted.
+func SampleOf(c *harness.Conn, keys []string) []string {
+	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
 	size, wanted := min(len(keys), c.Options().Sample), map[string]bool{}
 	if size == 0 {
 		return nil
@@ -86,13 +95,7 @@ func (l List) Sample(c *harness.Conn, suits func(transcript.Value) bool) []trans
 	for _, item := range c.Options().SampleAlso {
 		wanted[item] = true
 	}
-	var picked []transcript.Value
-	for _, key := range keys {
-		if wanted[key] {
-			picked = append(picked, byKey[key])
-		}
-	}
-	return picked
+	return slices.DeleteFunc(keys, func(key string) bool { return !wanted[key] })
 }
 
 // JudgeUnique fails a key that one page has twice, or that two pages give to different items. Pages may overlap.
