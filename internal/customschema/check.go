@@ -14,7 +14,8 @@ import (
 // Check returns the watcher that validates the server's messages against a schema.json. Messages call the file by name.
 //
 // A file does not say which revision it describes. One that defines initialize binds the revisions with a handshake,
-// one that defines server/discover binds the stateless ones, and one that defines neither binds all.
+// one that defines server/discover binds the stateless ones. One that defines neither, as an extension's, binds
+// the stateless ones if its results need a resultType, and else all.
 func Check(name string, schemaJSON []byte) (*harness.Check, error) {
 	file, err := read(schemaJSON, mend)
 	if err != nil {
@@ -28,6 +29,7 @@ func Check(name string, schemaJSON []byte) (*harness.Check, error) {
 		Rule:    fmt.Sprintf("Every message fits the definition that %s gives its method.", name),
 		Passes:  "The file's definition accepts the message.",
 		Fix:     "Correct the value at the path shown, or the file's definition of it.",
+		NotSeen: fmt.Sprintf("The server sent no message that %s defines. A scenario file can send its methods.", name),
 		SkipIf: func(server *transcript.Server) string {
 			speaksOther := server.SpeaksStateless && server.SpeaksHandshake
 			if !d.binds(server.Revision) && speaksOther {
@@ -51,8 +53,13 @@ type draft struct {
 }
 
 func (d draft) binds(revision spec.Revision) bool {
-	handshake, stateless := d.methods["initialize"] != "", d.methods["server/discover"] != ""
+	handshake, stateless := d.methods["initialize"] != "", d.methods["server/discover"] != "" || (d.isPartial() && d.needsResultType)
 	return handshake == stateless || stateless == revision.IsStateless()
+}
+
+// isPartial reports whether the file describes less than a whole revision.
+func (d draft) isPartial() bool {
+	return d.methods["initialize"] == "" && d.methods["server/discover"] == ""
 }
 
 func (d draft) otherEra(revision spec.Revision) string {
@@ -88,6 +95,8 @@ func (d draft) judge(w *harness.Watch, e *transcript.Event) {
 	case errors.Is(err, ErrUndefined):
 	case err != nil:
 		w.Untested(reports.OverLimit, "%s %v.", describe(e), err)
+	case len(violations) == 0 && d.isPartial() && e.Message.IsError() && d.methods[e.Method()] == "":
+		// Every run has errors, so they would let a file pass whose own methods were never sent.
 	case len(violations) == 0:
 		w.Pass()
 	case !d.differsByRevision(e, request):

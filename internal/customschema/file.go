@@ -1,4 +1,4 @@
-// Package customschema validates messages against a schema.json in the layout of the specification's repository.
+// Package customschema validates messages against a schema.json of the specification, or of an extension.
 package customschema
 
 import (
@@ -24,6 +24,10 @@ type File struct {
 	definitions transcript.Value
 	// methods names the definition of each request and notification, and errors that of each error code.
 	methods, errors map[string]string
+	// kinds names the definition of each resultType that one has as a constant.
+	kinds map[string]string
+	// needsResultType is set where some definition requires a resultType, as only the stateless revisions do.
+	needsResultType bool
 	// schema takes an object, and holds each of its members against the definition of that name.
 	schema *untrusted.Schema
 }
@@ -40,7 +44,7 @@ func read(schemaJSON []byte, edit func(definitions object)) (*File, error) {
 	if !root.Get(container).IsObject() {
 		container = "definitions"
 	}
-	f := &File{definitions: root.Get(container), methods: map[string]string{}, errors: map[string]string{}}
+	f := &File{definitions: root.Get(container), methods: map[string]string{}, errors: map[string]string{}, kinds: map[string]string{}}
 	if !f.definitions.IsObject() {
 		return nil, errors.New(`it is not laid out as the specification's schema.json: it has neither "$defs" nor "definitions"`)
 	}
@@ -68,8 +72,14 @@ func read(schemaJSON []byte, edit func(definitions object)) (*File, error) {
 func (f *File) index(name string, definition transcript.Value) {
 	// The generator writes a union of one, such as ClientNotification, as a copy of that one.
 	isUnion := slices.Contains([]string{"ClientRequest", "ClientNotification", "ServerRequest", "ServerNotification"}, name)
-	if method := definition.Get("properties", "method", "const"); method.IsString() && !isUnion {
+	if method := constantOf(definition, "method"); method.IsString() && !isUnion {
 		f.methods[method.Text()] = name
+	}
+	if kind := constantOf(definition, "resultType"); kind.IsString() {
+		f.kinds[kind.Text()] = name
+	}
+	for _, part := range append(definition.Get("allOf").Items(), definition) {
+		f.needsResultType = f.needsResultType || part.Get("required").Contains("resultType")
 	}
 	failure := definition.Get("properties", "error")
 	for _, part := range append(failure.Get("allOf").Items(), failure, definition) {
@@ -77,6 +87,16 @@ func (f *File) index(name string, definition transcript.Value) {
 			f.errors[code.Key()] = name
 		}
 	}
+}
+
+// constantOf returns the one value that a definition allows for a member. An extension's file says so in a part of allOf.
+func constantOf(definition transcript.Value, member string) (constant transcript.Value) {
+	for _, part := range append(definition.Get("allOf").Items(), definition) {
+		if constant = part.Get("properties", member, "const"); constant.Exists() {
+			break
+		}
+	}
+	return constant
 }
 
 // first returns the first of the names that the file defines, or "".
@@ -112,6 +132,8 @@ func (f *File) Validate(message, request transcript.Message) ([]untrusted.Violat
 			return violations, err
 		}
 		parts = []part{{f.resultOf(request, message.Result()), "result"}}
+	case message.IsResult() && f.addedKind(message.Result()) != "":
+		parts = []part{{f.addedKind(message.Result()), "result"}}
 	case message.IsRequest() && f.methods[message.Method()] != "":
 		parts = []part{{f.methods[message.Method()], ""}, {f.first("JSONRPCRequest"), ""}}
 	case message.IsNotification() && f.methods[message.Method()] != "":
@@ -152,8 +174,23 @@ func (f *File) holdEnvelope(response object, request transcript.Message) (violat
 	return violations, err
 }
 
+// addedKind names the definition of a result that an extension lets answer the core protocol's methods, or returns "".
+func (f *File) addedKind(result transcript.Value) string {
+	if kind := result.Get("resultType").Text(); kind != "complete" {
+		return f.kinds[kind]
+	}
+	return ""
+}
+
 // resultOf names the one definition that a result has to fit. The files' own unions of results let nearly anything pass.
 func (f *File) resultOf(request transcript.Message, result transcript.Value) string {
+	own := f.first(strings.TrimSuffix(f.methods[request.Method()], "Request") + "Result")
+	if constantOf(f.definitions.Get(own), "resultType").Exists() {
+		return own
+	}
+	if added := f.addedKind(result); added != "" {
+		return added
+	}
 	if kind := result.Get("resultType").Text(); kind != "" && kind != "complete" && f.definitions.Get("Result", "properties", "resultType").Exists() {
 		for name := range f.definitions.Members() {
 			if strings.EqualFold(name, strings.ReplaceAll(kind, "_", "")+"Result") {
@@ -165,7 +202,7 @@ func (f *File) resultOf(request transcript.Message, result transcript.Value) str
 	if created := f.first("CreateTaskResult"); created != "" && request.Params().Get("task").Exists() && result.Get("task").Exists() {
 		return created
 	}
-	return f.first(strings.TrimSuffix(f.methods[request.Method()], "Request")+"Result", "EmptyResult", "Result")
+	return f.first(own, "EmptyResult", "Result")
 }
 
 // longList is the length from which a list is validated in parts, if it is too much work as a whole.

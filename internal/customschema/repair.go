@@ -40,7 +40,7 @@ func mend(definitions object) {
 		}
 	}
 	for _, union := range unions {
-		for _, tag := range []string{"type", "method"} {
+		for _, tag := range []string{"type", "method", "status"} {
 			if cases := casesOf(as[[]any](union["anyOf"]), tag, definitions); cases != nil {
 				union["allOf"] = cases
 				delete(union, "anyOf")
@@ -53,8 +53,10 @@ func mend(definitions object) {
 func casesOf(branches []any, tag string, definitions object) []any {
 	var values, cases []any
 	for _, branch := range branches {
-		target := as[string](as[object](branch)["$ref"])
-		definition := as[object](definitions[target[strings.LastIndex(target, "/")+1:]])
+		definition := as[object](branch)
+		if target := as[string](definition["$ref"]); target != "" {
+			definition = as[object](definitions[target[strings.LastIndex(target, "/")+1:]])
+		}
 		value := as[string](as[object](as[object](definition["properties"])[tag])["const"])
 		if value == "" || slices.Contains(values, any(value)) || definition["type"] != "object" || !slices.Contains(as[[]any](definition["required"]), any(tag)) {
 			return nil

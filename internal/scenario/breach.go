@@ -14,7 +14,7 @@ const ownIDs = 1000
 // breach names the client's rule that a request or notification breaks, or returns "". It errs on
 // the side of naming one: that costs the watchers some traffic, where a miss could raise a false alarm.
 func (p *player) breach(st *step, params harness.Object) string {
-	m := spec.MethodNamed(st.method)
+	m := spec.MethodIn(p.Revision(), st.method)
 	sent := asValue(params)
 	switch {
 	case p.phase == closed:
@@ -25,7 +25,7 @@ func (p *player) breach(st *step, params harness.Object) string {
 		p.phase == greeted && st.method != initialized && st.method != "ping",
 		p.phase == ready && (st.method == initialize || st.method == initialized):
 		return "it sends " + st.method + " out of order"
-	case !m.ExistsIn(p.Revision()):
+	case m.IsKnown() && !m.ExistsIn(p.Revision()): // one that no revision has may be an extension's, or a draft's
 		return "the revision lacks " + st.method
 	case m.IsKnown() && (st.kind == notifyStep) != strings.HasPrefix(st.method, "notifications/"):
 		return "it sends " + st.method + " as the wrong kind of message"

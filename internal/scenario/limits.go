@@ -63,7 +63,7 @@ func (s *script) sendsAfterClose() bool {
 
 func (s *script) likelyRevisions() (limits []limit) {
 	for _, st := range s.steps() {
-		if revisions := spec.MethodNamed(st.method).Revisions; revisions != nil && st.sends() {
+		if revisions := s.revisionsWith(st.method); revisions != nil && st.sends() {
 			limits = append(limits, limit{revisions: revisions, reason: fmt.Sprintf("It sends %s, which the revision lacks.", st.method)})
 		}
 	}

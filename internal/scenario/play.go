@@ -111,6 +111,9 @@ func (p *player) greet() {
 }
 
 func (p *player) playGroup(g group) bool {
+	if g[0].repeats.times > 1 {
+		return p.playRepeatedly(g[0])
+	}
 	var (
 		open    []*exchange
 		answers []*step // left for the replies, which is where a stateless server asks
@@ -155,9 +158,8 @@ func (p *player) judge(st *step, o outcome) bool {
 		o.said = fmt.Sprintf("HTTP %d with %s", o.status, o.said)
 	}
 	if found := st.expect.mismatch(o, p.values); found != nil {
-		const unsupportedVersion = -32022
-		if version := p.script.version; version != "" && o.message.Err().Get("code").Float() == unsupportedVersion && !st.expect.sometimes((*expectation).wantsRefusal) {
-			p.Skip("The scenario is for the version %s, which the server does not support.", version)
+		if p.refusesVersion(st, o) {
+			p.Skip("The scenario is for the version %s, which the server does not support.", p.script.version)
 			return false
 		}
 		return p.differs(st, found)
@@ -170,6 +172,11 @@ func (p *player) judge(st *step, o outcome) bool {
 		p.values[s.variable] = value.Data()
 	}
 	return true
+}
+
+// refusesVersion reports whether the server turned down the scenario's own version, where the step is about something else.
+func (p *player) refusesVersion(st *step, o outcome) bool {
+	return p.script.version != "" && o.message.Err().Get("code").Float() == spec.CodeUnsupportedVersion && !st.expect.sometimes((*expectation).wantsRefusal)
 }
 
 func (p *player) differs(st *step, m *mismatch) bool {

@@ -62,7 +62,7 @@ func mutations(value any) []any {
 }
 
 // beyondSchemas matches the loader's refusals that a JSON Schema cannot state.
-var beyondSchemas = MatchRegexp(`undefined variable|expects nothing, so|the schema cannot be used|fits no revision|has to be Base64|nothing can be saved|leaves nothing out|unknown keyword`)
+var beyondSchemas = MatchRegexp(`undefined variable|expects nothing, so|the schema cannot be used|fits no revision|has to be Base64|nothing can be saved|leaves nothing out|unknown keyword|step with repeat`)
 
 var _ = Describe("the published schema", func() {
 	It("names the keys, revisions and transports that the loader takes", func() {

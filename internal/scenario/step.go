@@ -30,7 +30,7 @@ var (
 	kinds = []kind{requestStep, notifyStep, rawStep, base64Step, togetherStep, awaitStep, answerStep, closeStep}
 	// stepKeys gives the keys that may stand beside each kind.
 	stepKeys = map[kind][]string{
-		requestStep:  {"params", "expect", "save", "id", "omit", "headers", "breaks", "within"},
+		requestStep:  {"params", "expect", "save", "id", "omit", "headers", "breaks", "within", "repeat", "every"},
 		notifyStep:   {"params", "expect", "omit", "headers", "breaks", "within"},
 		rawStep:      {"expect", "save", "headers", "within"},
 		base64Step:   {"expect", "save", "headers", "within"},
@@ -61,6 +61,7 @@ type step struct {
 	headers []header
 	breaks  string
 	within  time.Duration
+	repeats repetition
 	expect  *expectation
 	saves   []save
 }
@@ -123,6 +124,7 @@ func (r *reader) groups(n *node) []group {
 				r.define(st)
 			}
 		}
+		r.checkAlone(groups[last])
 	}
 	return groups
 }
@@ -199,7 +201,7 @@ func (r *reader) step(n *node, k kind) *step {
 		st.omit = append(st.omit, omitted)
 	}
 	st.expect = r.expectation(n.get("expect"), st.kind)
-	st.saves = r.saves(n.get("save"), st)
+	st.saves, st.repeats = r.saves(n.get("save"), st), r.repetition(n, st)
 	return st
 }
 

@@ -21,11 +21,11 @@ var serverCapabilities = []string{
 
 // needs refuses only a near miss, since capabilities are an open set.
 func (r *reader) needs(n *node) string {
-	capability := r.matching(n, needsPattern, "one capability, such as tools or resources.subscribe")
+	capability := r.matching(n, needsPattern, "one capability or extension, such as resources.subscribe or io.modelcontextprotocol/tasks")
 	if meant := userfile.Resembled(capability, serverCapabilities); meant != "" && meant != capability {
 		r.fail(n.place, "unknown capability %q: did you mean %q?", capability, meant)
 	}
-	return capability
+	return capabilityOf(capability)
 }
 
 // checkOmitted refuses a path that leads to nothing in the step's message, whatever the revision.

@@ -13,6 +13,14 @@ type Entry struct {
 	spec.Requirement
 	// Levels gives its level in each of its revisions.
 	Levels map[spec.Revision]spec.Level `json:"levels"`
+	// Extension is the id of the extension that it belongs to, if any.
+	Extension string `json:"extension,omitempty"`
+}
+
+// extensionOf returns the extension whose area holds a requirement, or the zero Extension.
+func extensionOf(id string) spec.Extension {
+	extension, _ := spec.FindExtension(func(x spec.Extension) bool { return x.Area == spec.Area(id) })
+	return extension
 }
 
 // Filter picks requirements. An empty field picks all.
@@ -49,7 +57,7 @@ func Select(ledger *harness.Ledger, filter Filter) []Entry {
 	entries := []Entry{}
 	for _, id := range ledger.IDs() {
 		if r, found := picked[id]; found {
-			entries = append(entries, Entry{r, levels[id]})
+			entries = append(entries, Entry{r, levels[id], extensionOf(id).ID})
 		}
 	}
 	return entries

@@ -62,6 +62,7 @@ func Explain(entry Entry, revision spec.Revision) string {
 	prose("rule", entry.Rule)
 	field("level", strings.Join(entry.levelSpans(), "\n"))
 	field("transports", join(entry.Transports))
+	field("extension", entry.Extension)
 	field("needs", entry.Needs)
 	prose("not checked", entry.Reason)
 	prose("sends", entry.Sends)
