@@ -15,7 +15,7 @@ import (
 var (
 	leadingCommand = regexp.MustCompile(`(?m)^([\t\pZ\pM]*:\pM*):`)
 	inlineCommand  = regexp.MustCompile(`(#\pM*#[\w\pM]*)\[`)
-	trustedLink    = regexp.MustCompile(`^https://(modelcontextprotocol\.io|www\.jsonrpc\.org)/[\w./#-]*$`)
+	trustedLink    = regexp.MustCompile(`^https://((modelcontextprotocol\.io|www\.jsonrpc\.org)/[\w./#-]*|github\.com/modelcontextprotocol/[\w-]+/blob/main(/[\w-]+)+\.mdx?(#[\w-]+)?)$`)
 )
 
 // Defuse breaks up whatever a CI runner would take for a command.

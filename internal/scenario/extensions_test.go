@@ -31,7 +31,7 @@ var _ = It("leaves the traffic of a method that no revision has to the watchers"
 			w.Pass()
 		}
 	})}
-	checks := append(loaded(saved("s.yaml", withSteps("{request: draft/get, expect: {error: -32601}}"))), watcher)
+	checks := append(loaded(saved("s.yaml", withSteps("{request: draft/get, headers: {Mcp-Name: one}, expect: {error: -32601}}"))), watcher)
 	Expect(testkit.Result(testkit.Judge(harness.Parts(checks...), testkit.Specimen(spec.HTTP), stateless), watcher.ID).Status).To(Equal(reports.Pass))
 })
 

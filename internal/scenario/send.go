@@ -117,7 +117,9 @@ func (p *player) options(st *step, breach string) []harness.Option {
 	if p.Transport() != spec.Stdio {
 		for _, h := range slices.Concat(p.script.headers, st.headers) {
 			options = append(options, p.headerOption(h))
-			if h.isProtocol() {
+			// Only its draft says what Mcp-Name holds for a method that no revision has.
+			isDraftsOwn := st.kind == requestStep && !spec.MethodNamed(st.method).IsKnown() && strings.EqualFold(h.name, spec.HeaderName)
+			if h.isProtocol() && !isDraftsOwn {
 				breach = cmp.Or(breach, "it changes the header "+h.name)
 			}
 			// The step is about other credentials than those of the command line.

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/internal/cli/catalog"
+	"github.com/mcp-conform/mcp-conform/internal/display"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites"
 )
@@ -36,6 +37,16 @@ var _ = Describe("the catalog", func() {
 	It("leaves out what binds only another transport", func() {
 		Expect(entries(catalog.Filter{Transports: []spec.Transport{spec.HTTP}, Selectors: spec.Selectors{"stdio"}})).To(BeEmpty())
 		Expect(entries(catalog.Filter{Transports: []spec.Transport{spec.Stdio}, Selectors: spec.Selectors{"stdio"}})).NotTo(BeEmpty())
+	})
+
+	It("names the extension of a requirement, and links to its document", func() {
+		entry := entries(catalog.Filter{Selectors: spec.Selectors{"skills/digest-matches"}})[0]
+		Expect(catalog.Explain(entry, spec.V20260728)).To(And(MatchRegexp(`extension +io.modelcontextprotocol/skills`), ContainSubstring("/ext-skills/")))
+		for _, entry := range entries(catalog.Filter{}) {
+			if entry.Extension != "" {
+				Expect(display.Link(entry.Spec)).NotTo(BeEmpty(), "reports and the matrix would not link %s", entry.ID)
+			}
+		}
 	})
 
 	It("matches docs/requirements.md", func() {
