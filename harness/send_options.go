@@ -74,7 +74,8 @@ func Judging(denials ...transcript.Denial) Option {
 	return func(m *client.Message) { m.Judges = append(m.Judges, denials...) }
 }
 
-// At sends an HTTP request to another URL of the target's origin. One on any other origin stops the scenario.
+// At sends an HTTP request to another URL of the target's origin. One on any other origin stops the scenario,
+// unless it is a GET that goes [Anonymously] to one of [Target.AuthServers].
 func At(reference string) Option { return func(m *client.Message) { m.URL = reference } }
 
 // InPieces sends an HTTP request's body apart from its headers.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -18,37 +17,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/mcp-conform/mcp-conform/internal/testkit"
+	"github.com/mcp-conform/mcp-conform/internal/testkit/chromium"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 // browser is a headless Chromium that can reach nothing but loopback.
 type browser struct{ ctx context.Context }
-
-func startBrowser() browser {
-	var path string
-	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
-		if found, err := exec.LookPath(name); err == nil {
-			path = found
-		}
-	}
-	if path == "" {
-		Skip("Chromium is not on PATH, so the HTML reports are not tried in a browser.")
-	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // it does not start as root otherwise
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	for _, flag := range []string{"disable-quic", "disable-background-networking", "disable-component-update", "disable-sync", "no-proxy-server"} {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	ctx, expire := context.WithTimeout(context.Background(), 5*time.Minute)
-	DeferCleanup(expire)
-	ctx, end := chromedp.NewExecAllocator(ctx, options...)
-	DeferCleanup(end)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	DeferCleanup(closeTab)
-	return browser{ctx}
-}
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	GinkgoHelper()
@@ -93,7 +68,7 @@ func (b browser) screenshot(name string) {
 
 var _ = Describe("The HTML report in a browser", Label("browser"), Ordered, ContinueOnFailure, func() {
 	var b browser
-	BeforeAll(func() { b = startBrowser() })
+	BeforeAll(func() { b = browser{chromium.Start()} })
 	const overflows = "document.documentElement.scrollWidth > innerWidth"
 
 	It("leads with the verdict, and draws each exchange with the offending value marked", func() {

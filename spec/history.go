@@ -65,6 +65,7 @@ var lifetimes = []struct {
 	}},
 	{Between(V20250618, V20251125), []Section{
 		"basic/authorization#access-token-privilege-restriction",
+		"basic/authorization#authorization-code-protection",
 		"basic/authorization#authorization-server-location",
 		"basic/authorization#canonical-server-uri",
 		"basic/authorization#communication-security",

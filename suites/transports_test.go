@@ -245,6 +245,7 @@ var _ = Describe("a protected server", Label("transports"), func() {
 		for pointer, untested := range map[string]string{elsewhere + "/metadata": "auth/resource-metadata", "/metadata": "auth/issuer-matches"} {
 			report := judgeURL(testkit.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if r.URL.Path == "/metadata" {
+					w.Header().Set("Content-Type", "application/json")
 					_, _ = fmt.Fprintf(w, `{"resource":"http://%s","authorization_servers":[%q]}`, r.Host, elsewhere)
 					return
 				}

@@ -62,6 +62,9 @@ func demoCommand() *cobra.Command {
 		if quirk.NeedsToken {
 			target.Header = http.Header{"Authorization": {"Bearer " + specimen.Token}}
 		}
+		if quirk.SignsIn {
+			settings.OAuth.Login, settings.OAuth.Open, target.RejectTokens = true, specimen.Browse, []string{specimen.ExpiredToken}
+		}
 		settings.Servers[0].Target = target
 		showQuirk(quirk, &settings.Options)
 		rerun := func(_ app.Server, result *reports.Result, revision spec.Revision) string {

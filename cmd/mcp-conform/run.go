@@ -101,7 +101,10 @@ func (r *runner) run(ctx context.Context) error {
 	}
 
 	boundHeap(r.Options.MaxMessageSize)
-	endOrphans := proctree.AdoptOrphans()
+	endOrphans := func() {}
+	if !r.OAuth.Login { // the user's browser would be among them
+		endOrphans = proctree.AdoptOrphans()
+	}
 	defer endOrphans()
 	ctx, stop := withSignals(ctx, func() {
 		endOrphans()
@@ -148,6 +151,10 @@ func (r *runner) judge(ctx context.Context) (*reports.Report, error) {
 		Options: r.Options, Secrets: &r.Secrets, Begin: progress.begin, Rerun: r.rerun,
 	}
 	job.Options.Progress = progress.step
+	job.OAuth.Tell = func(message string) {
+		progress.end()
+		tell("%s", message)
+	}
 	if len(r.Withheld) > 0 {
 		job.Notices = []string{fmt.Sprintf("%s names another server, so these keys of it were not used: %s.", r.File, text.List(r.Withheld, "and"))}
 	}

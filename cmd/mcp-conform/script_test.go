@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mcp-conform": main, "webserver": webserver, "panicking": panicking})
+	testscript.Main(m, map[string]func(){"mcp-conform": main, "webserver": webserver, "panicking": panicking, "browser": browser})
 }
 
 func TestScripts(t *testing.T) {
@@ -65,4 +66,11 @@ func resave(ts *testscript.TestScript, _ bool, args []string) {
 // panicking is the program with a command that has a bug.
 func panicking() {
 	os.Exit(int(execute(&cobra.Command{Run: func(*cobra.Command, []string) { panic("a bug") }})))
+}
+
+// browser URL is a program that follows the redirects of a sign-in.
+func browser() {
+	if err := specimen.Browse(os.Args[len(os.Args)-1]); err != nil {
+		panic(err)
+	}
 }

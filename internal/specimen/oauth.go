@@ -20,12 +20,20 @@ type OauthGuard struct {
 	// Resource is served at ResourcePath, and server at ServerPath. An empty path serves nothing.
 	Resource, Server         object
 	ResourcePath, ServerPath string
+	// ResourceType is the media type of Resource.
+	ResourceType string
+	// Answer is that of the authorization server, if the request is for it.
+	Answer OauthAnswer
+	// These leave out a part of the check of a JWT.
+	IgnoresSignature, IgnoresClaims bool
 	// Challenge is the WWW-Authenticate header of a refusal.
 	Challenge string
 	// The statuses for a missing, an invalid and a malformed token. 0 lets the request in.
 	Missing, Invalid, Malformed int
 	// Other holds the status of further paths.
 	Other map[string]int
+
+	audience string
 }
 
 // Protect puts the endpoints behind OAuth. The authorization server is a tenant of the specimen's own origin.
@@ -35,14 +43,23 @@ func Protect(edit func(*OauthGuard)) Middleware {
 		if strings.HasSuffix(r.URL.Path, "/sse") {
 			endpoint = "/sse"
 		}
+		issuer := origin + "/tenant"
 		g := &OauthGuard{
 			Request: r, Origin: origin,
 			ResourcePath: OauthResourcePath + endpoint,
-			Resource:     object{"resource": origin + endpoint, "authorization_servers": []string{origin + "/tenant"}, "scopes_supported": []string{"notes"}},
+			Resource:     object{"resource": origin + endpoint, "authorization_servers": []string{issuer}, "scopes_supported": []string{"notes"}},
 			ServerPath:   OauthServerPath + "/tenant",
-			Server:       object{"issuer": origin + "/tenant", "authorization_endpoint": origin + "/authorize", "token_endpoint": origin + "/token"},
-			Challenge:    `Bearer resource_metadata="` + origin + OauthResourcePath + endpoint + `", scope="notes"`,
-			Missing:      http.StatusUnauthorized, Invalid: http.StatusUnauthorized, Malformed: http.StatusBadRequest,
+			Server: object{
+				"issuer": issuer, "authorization_endpoint": issuer + "/authorize", "token_endpoint": issuer + "/token", "registration_endpoint": issuer + "/register",
+				"response_types_supported": []string{"code"}, "code_challenge_methods_supported": []string{"S256"},
+				"client_id_metadata_document_supported": true, "authorization_response_iss_parameter_supported": true,
+			},
+			ResourceType: "application/json", Answer: answerOf(r, issuer), audience: origin + endpoint,
+			Challenge: `Bearer resource_metadata="` + origin + OauthResourcePath + endpoint + `", scope="notes"`,
+			Missing:   http.StatusUnauthorized, Invalid: http.StatusUnauthorized, Malformed: http.StatusBadRequest,
+		}
+		if r.URL.Path == "/messages" {
+			g.audience = origin + "/sse"
 		}
 		edit(g)
 		g.serve(w, next)
@@ -51,8 +68,14 @@ func Protect(edit func(*OauthGuard)) Middleware {
 
 func (g *OauthGuard) serve(w http.ResponseWriter, next http.Handler) {
 	r := g.Request
+	if g.Answer.Step != "" {
+		g.Answer.write(w, r)
+		return
+	}
 	if document := map[string]object{g.ResourcePath: g.Resource, g.ServerPath: g.Server}[r.URL.Path]; document != nil {
-		w.Header().Set("Content-Type", "application/json")
+		if w.Header().Set("Content-Type", "application/json"); r.URL.Path == g.ResourcePath {
+			w.Header().Set("Content-Type", g.ResourceType)
+		}
 		_, _ = w.Write(Encode(document))
 		return
 	}
@@ -76,7 +99,7 @@ func (g *OauthGuard) statusFor(authorization string) int {
 		return g.Missing
 	case !isBearer:
 		return g.Malformed
-	case token != Token:
+	case !g.isValid(token):
 		return g.Invalid
 	}
 	return 0

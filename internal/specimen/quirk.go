@@ -18,6 +18,8 @@ type Quirk struct {
 	Revision, Transport string
 	// Hangs says that it shows as a timeout, CallsTools that it takes a tool call, and NeedsToken that it takes [Token].
 	Hangs, CallsTools, NeedsToken bool
+	// SignsIn says that it takes a sign-in with [Browse], and [ExpiredToken] as a token to refuse.
+	SignsIn bool
 	// NoVerdict says that it keeps part of the suite from running.
 	NoVerdict bool
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/internal/app/credentials"
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -40,6 +41,12 @@ func JudgeQuirk(ctx context.Context, ledger *harness.Ledger, quirk specimen.Quir
 		return nil, err
 	}
 	defer stop()
+	if quirk.SignsIn {
+		var end func()
+		target.RejectTokens = []string{specimen.ExpiredToken}
+		target, end = credentials.OAuth{Open: specimen.Browse}.SignIn(ctx, target, options)
+		defer end()
+	}
 	options.Only = only
 	return harness.Run(ctx, ledger, target, options)
 }

@@ -14,13 +14,17 @@ const (
 	pageNow      spec.Section = "basic/authorization/index"
 	discoveryNow spec.Section = "basic/authorization/authorization-server-discovery"
 	securityNow  spec.Section = "basic/authorization/security-considerations"
+	registerNow  spec.Section = "basic/authorization/client-registration"
 )
 
 // ofOAuth are the requirements that bind only a server which uses OAuth.
 var ofOAuth = []*harness.Check{
-	missingToken, tokenVerified, invalidToken, bearerChallenge, challengeQuoted, malformed,
-	resourceMetadata, challengePoints, serversListed, resourceIdentifier, resourceIsEndpoint, noTrailingSlash,
-	authIssuer, https, challengeScope, noOfflineAccess, endpointsAtRoot, serverMetadata, scopeChallenge,
+	missingToken, tokenVerified, signatureVerified, audienceAndExpiry, invalidToken, bearerChallenge, challengeQuoted, malformed,
+	resourceMetadata, resourceMembers, challengePoints, serversListed, resourceIdentifier, resourceIsEndpoint, noTrailingSlash,
+	issuerMetadata, authIssuer, issuerMembers, https, pkce, registrationOffered, clientDocuments, clientAuthentication,
+	challengeScope, noOfflineAccess, endpointsAtRoot, serverMetadata, scopeChallenge,
+	signInCompletes, registrationResponse, plainRegistration, authorizationResponse, issParameter, issAdvertised,
+	tokenResponse, tokenNotCached, refreshWorks, refreshRotated,
 }
 
 var withResourceMetadata = spec.Since(spec.V20250618)
@@ -28,7 +32,7 @@ var withResourceMetadata = spec.Since(spec.V20250618)
 // authorization finds a request that takes credentials, and judges how the server asks for them.
 var authorization = &harness.Scenario{
 	Name:       "authorization",
-	Sends:      "The opening request, the lists, and an unknown prompt, resource and tool, without credentials. If one is refused: the same with a made-up and a malformed token, a made-up token within a session, and GETs of the OAuth metadata on the server's own origin.",
+	Sends:      "The opening request, the lists, and an unknown prompt, resource and tool, without credentials. If one is refused: the same with a made-up and a malformed token, a made-up token within a session, and GETs of the OAuth metadata on the server's own origin and those of --auth-server.",
 	Revisions:  spec.Since(spec.V20250326),
 	Transports: spec.On(spec.HTTP, spec.SSE),
 	Anonymous:  true,
@@ -45,7 +49,6 @@ var usesOAuth = &harness.Check{
 	Section:    page + "#protocol-requirements",
 	Also:       []spec.Section{pageNow + "#protocol-requirements", section.HTTPSecurity, section.HTTPSecurityStateless},
 	Rule:       "A server that wants credentials uses the specification's OAuth scheme. Wanting them is optional, so an open server is skipped.",
-	Sends:      "The opening request, the lists, and an unknown prompt, resource and tool, without credentials. If one is refused: the same with a made-up and a malformed token, a made-up token within a session, and GETs of the OAuth metadata on the server's own origin.",
 	Passes:     "The server shows OAuth metadata or endpoints. One with an API key gets this warning and no other.",
 	Fix:        "Publish protected resource metadata, and take the access tokens of an OAuth 2.1 authorization server. For 2025-03-26, serve that server's metadata on your own origin, or stop offering the revision.",
 }
@@ -177,27 +180,6 @@ var noTrailingSlash = &harness.Check{
 	Rule:      "The server's resource identifier has no trailing slash, unless the slash means something.",
 	Passes:    "No trailing slash, or one that the endpoint's path has too.",
 	Fix:       "Take the slash off. Some URL types add it to a bare origin.",
-}
-
-var authIssuer = &harness.Check{
-	ID:        "auth/issuer-matches",
-	Level:     spec.Must,
-	Revisions: withResourceMetadata,
-	Section:   discoveryNow + "#authorization-server-metadata-discovery",
-	Also:      []spec.Section{page + "#overview"},
-	Rule:      "The metadata of a listed authorization server gives exactly the listed identifier as its issuer, as RFC 8414 demands. Only one on the server's own origin is looked at.",
-	Passes:    "The two strings are identical.",
-	Fix:       "Use one string in authorization_servers and in issuer, down to the trailing slash.",
-}
-
-var https = &harness.Check{
-	ID:      "auth/https",
-	Level:   spec.Must,
-	Section: page + "#communication-security",
-	Also:    []spec.Section{page + "#security-considerations", securityNow + "#communication-security"},
-	Rule:    "The authorization servers and endpoints that the server advertises use HTTPS.",
-	Passes:  "Each URL starts with https://. Those on loopback are not judged.",
-	Fix:     "Advertise the public https:// URLs. Behind a proxy that ends TLS, configure them, and do not derive them from the request or the listening address.",
 }
 
 var challengeScope = &harness.Check{

@@ -7,17 +7,11 @@ import (
 
 const (
 	needsTokens = "It takes a token that the authorization server issued for this very test, and mcp-conform has only the one that you give it."
-	needsFlow   = "It shows only to a client that registers and signs a user in, which changes the server's state."
+	needsFlow   = "It takes further sign-ins that break the rules on purpose, each with a person at the browser."
 	isInternal  = "It concerns what the server does on its own side, which no client sees."
 )
 
 var unchecked = []*harness.Check{
-	{
-		ID: "auth/token-audience-and-expiry", Level: spec.Must, Revisions: spec.Since(spec.V20250326), Transports: spec.On(spec.HTTP, spec.SSE),
-		Section: page + "#token-handling", Also: []spec.Section{pageNow + "#token-handling"},
-		Rule:      "An expired token gets status 401. From 2025-06-18, so does one for another audience or from another issuer.",
-		Unchecked: needsTokens,
-	},
 	{
 		ID: "auth/insufficient-scope-403", Level: spec.Must, Revisions: spec.Since(spec.V20250326), Transports: spec.On(spec.HTTP, spec.SSE),
 		Section: page + "#error-handling", Also: []spec.Section{pageNow + "#error-handling", pageNow + "#step-up-authorization-flow"},
@@ -75,22 +69,16 @@ var unchecked = []*harness.Check{
 		Unchecked: isInternal,
 	},
 	{
-		ID: "auth/code-flow", Level: spec.Must, Revisions: spec.Only(spec.V20250326), Transports: spec.On(spec.HTTP, spec.SSE),
-		Section: page + "#overview", Also: []spec.Section{page + "#security-considerations", page + "#implementation-requirements"},
-		Rule:      "The server's authorization code flow is that of OAuth 2.1: it demands PKCE, and takes only checked redirect URIs on localhost or HTTPS.",
+		ID: "auth/code-flow", Level: spec.Must, Revisions: spec.Since(spec.V20250326), Transports: spec.On(spec.HTTP, spec.SSE),
+		Section: page + "#overview", Also: []spec.Section{page + "#security-considerations", page + "#implementation-requirements", pageNow + "#overview", securityNow + "#open-redirection"},
+		Rule:      "The authorization code flow is that of OAuth 2.1: it demands PKCE, and takes only checked redirect URIs on localhost or HTTPS.",
 		Unchecked: needsFlow,
 	},
 	{
-		ID: "auth/client-registration", Level: spec.Should, Revisions: spec.Only(spec.V20250326), Transports: spec.On(spec.HTTP, spec.SSE),
-		Section: page + "#dynamic-client-registration", Also: []spec.Section{page + "#oauth-grant-types"},
-		Rule:      "Clients can register themselves (RFC 7591), and the grant types on offer suit the server's users.",
-		Unchecked: needsFlow,
-	},
-	{
-		ID: "auth/token-lifetime", Level: spec.Should, Revisions: spec.Only(spec.V20250326), Transports: spec.On(spec.HTTP, spec.SSE),
-		Section: page + "#security-considerations", Also: []spec.Section{page + "#implementation-requirements"},
-		Rule:      "Tokens are short-lived, and are rotated.",
-		Unchecked: needsFlow,
+		ID: "auth/token-lifetime", Level: spec.Should, Revisions: spec.Since(spec.V20250326), Transports: spec.On(spec.HTTP, spec.SSE),
+		Section: page + "#token-theft", Also: []spec.Section{securityNow + "#token-theft", page + "#security-considerations", page + "#implementation-requirements"},
+		Rule:      "Tokens are short-lived.",
+		Unchecked: "The text names no lifetime.",
 	},
 	{
 		ID: "auth/third-party-binding", Level: spec.Must, Revisions: spec.Only(spec.V20250326), Transports: spec.On(spec.HTTP, spec.SSE),

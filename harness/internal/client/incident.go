@@ -103,7 +103,7 @@ func (c *Conn) Denied() *Incident {
 }
 
 // PassCredentials tells the user how to give credentials.
-const PassCredentials = "Pass them with -H 'Authorization: Bearer TOKEN'."
+const PassCredentials = "Pass them with -H 'Authorization: Bearer TOKEN', or sign in with --login."
 
 // Denial explains the head of a response that was throttled or refused access.
 func (d *Dialer) Denial(head *transcript.Event) *Incident {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -110,7 +111,11 @@ func (c *Conn) Send(messages ...*Message) ([]*Pending, *Incident) {
 	}
 	sent, err := c.deliver(messages...)
 	if err != nil {
-		return nil, &Incident{Cause: reports.Blocked, Reason: "Not sent: " + err.Error() + ".", Err: err}
+		incident := &Incident{Cause: reports.Blocked, Reason: "Not sent: " + err.Error() + ".", Err: err}
+		if errors.As(err, &transport.CredentialsError{}) {
+			incident.Cause = reports.Unauthorized
+		}
+		return nil, incident
 	}
 	return sent, nil
 }

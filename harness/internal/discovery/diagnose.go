@@ -75,6 +75,8 @@ func (d *discoverer) diagnoseURL(r *Result) string {
 		return "The URL was not judged: " + reply.Unanswered.Note + "."
 	case reply.IsLost():
 		return "The server could not be reached: " + reply.Unanswered.Note + "." + connectionHint(reply.Unanswered.Note)
+	case wantsCredentials(reply.Status) && d.dialer.SignIn != nil && d.dialer.SignIn.Problem != "":
+		return d.dialer.SignIn.Problem
 	case reply.Head.HTTP.Denial == transcript.LacksScope:
 		return "The server wants a token with more scope (HTTP 403)."
 	case wantsCredentials(reply.Status):

@@ -58,7 +58,8 @@ func (e *exchange) followRedirects(ctx context.Context) (h head, err error) {
 			return h, err
 		}
 		next, err := h.Location()
-		if h.StatusCode/100 != 3 || err != nil {
+		// Whoever asks for a document decides whether to follow it to another origin.
+		if h.StatusCode/100 != 3 || err != nil || (e.request.isForDocument() && !origin.Same(request.URL, next)) {
 			return h, nil
 		}
 		_ = h.Body.Close()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/origin"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 )
@@ -26,6 +27,12 @@ type Target struct {
 	TLS    *tls.Config
 	// Authorization, if set, gives the Authorization header of each request.
 	Authorization func(context.Context) (string, error)
+	// AuthServers are the further origins that documents may be read from.
+	AuthServers origin.Set
+	// The checks of authorization use these.
+	RejectTokens []string
+	ForeignToken func() (string, error)
+	SignIn       *transcript.SignIn
 
 	Meter   *limits.Meter
 	Secrets *secret.Set
@@ -45,6 +52,16 @@ func (t *Target) HasCredentials() bool {
 // Close frees the idle HTTP connections.
 func (t *Target) Close() { t.httpPool().CloseIdleConnections() }
 
+// MayContact reports whether a document may be read at a URL.
+func (t *Target) MayContact(address *url.URL) bool {
+	return origin.Same(t.URL, address) || t.AuthServers.Has(address)
+}
+
+// isForDocument reports whether a request is a GET, without credentials, of something other than the endpoint.
+func (r Request) isForDocument() bool {
+	return r.Anonymous && r.Method == http.MethodGet && r.URL != ""
+}
+
 // resolve reads a URL against the target's, and refuses one on another origin.
 func (t *Target) resolve(reference string) (*url.URL, error) {
 	resolved, err := t.URL.Parse(reference)
@@ -57,6 +74,9 @@ func (t *Target) resolve(reference string) (*url.URL, error) {
 	return resolved, nil
 }
 
+// CredentialsError says that no credentials could be had for a request.
+type CredentialsError struct{ error }
+
 func (w *web) addCredentials(header http.Header) error {
 	if user := w.URL.User; user != nil {
 		password, _ := user.Password()
@@ -65,7 +85,7 @@ func (w *web) addCredentials(header http.Header) error {
 	if w.Authorization != nil {
 		value, err := w.Authorization(w.ctx)
 		if err != nil {
-			return fmt.Errorf("no credentials could be had: %w", err)
+			return CredentialsError{fmt.Errorf("no credentials could be had: %w", err)}
 		}
 		header.Set("Authorization", value)
 	}

@@ -1,13 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/internal/app"
@@ -76,8 +74,7 @@ func (s *Settings) parse() error {
 // checkCompanions finds options that mean nothing without another.
 func (s *Settings) checkCompanions() error {
 	for _, pair := range [][2]string{
-		{"server", "servers"}, {"client-key", "client-cert"}, {"oauth-token-url", "oauth-client-id"}, {"oauth-client-id", "oauth-token-url"},
-		{"oauth-client-secret", "oauth-token-url"}, {"oauth-scope", "oauth-token-url"}, {"oauth-param", "oauth-token-url"},
+		{"server", "servers"}, {"client-key", "client-cert"}, {"oauth-token-url", "oauth-client-id"},
 	} {
 		if s.has(pair[0]) && !s.has(pair[1]) {
 			return fmt.Errorf("%s needs --%s as well", s.Origin(pair[0]), pair[1])
@@ -89,8 +86,7 @@ func (s *Settings) checkCompanions() error {
 	if s.UpdateContract && s.Contract == "" {
 		return fmt.Errorf("%s needs the file to write, as in --contract %s", s.Origin("update-contract"), DefaultContract)
 	}
-	s.OAuth.ClientSecret = cmp.Or(s.OAuth.ClientSecret, os.Getenv(secretVariable))
-	return nil
+	return s.checkOAuth()
 }
 
 // CheckSelectors refuses a selector that matches none of the ids, and a demand for what the filters leave out.

@@ -12,6 +12,9 @@ import (
 // gatherSecrets notes every secret that the user gave, for any of the servers.
 func (s *Settings) gatherSecrets() {
 	s.Secrets.Add(s.OAuth.ClientSecret)
+	for _, token := range s.rejectTokens {
+		s.Secrets.Add(token)
+	}
 	s.Secrets.AddWords(s.Start, s.OAuth.TokenURL)
 	for name, values := range s.OAuth.Params {
 		if secret.IsTelling(name) {

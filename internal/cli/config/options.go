@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/internal/app/credentials"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -85,6 +86,12 @@ var groups = []group{
 			set: assign(func(s *Settings) *string { return &s.tls.Key }, filled)},
 		{name: "insecure", entrusts: true, shape: boolean, fits: urls, reproduces: true, usage: "do not verify TLS certificates",
 			set: assign(func(s *Settings) *bool { return &s.tls.Insecure }, parseBool)},
+		{name: "login", entrusts: true, shape: boolean, fits: urls, reproduces: true, usage: "sign in through the browser, and judge each step",
+			set: assign(func(s *Settings) *bool { return &s.OAuth.Login }, parseBool)},
+		{name: "auth-server", entrusts: true, arg: "URL", shape: several, fits: urls, reproduces: true, usage: "allow this authorization server's origin to be contacted, and judge it",
+			set: appendTo(func(s *Settings) *[]string { return &s.authServers }, parseURL)},
+		{name: "reject-token", entrusts: true, arg: "TOKEN", shape: several, fits: urls, reproduces: true, usage: "the server has to refuse this token, which is expired or for another audience",
+			set: appendTo(func(s *Settings) *[]string { return &s.rejectTokens }, parseToken)},
 		{name: "oauth-token-url", entrusts: true, arg: "URL", fits: urls, reproduces: true, usage: "get a token here, with OAuth client credentials",
 			set: assign(func(s *Settings) *string { return &s.OAuth.TokenURL }, parseURL)},
 		{name: "oauth-client-id", entrusts: true, arg: "ID", fits: urls, reproduces: true, usage: "the OAuth client's id",
@@ -95,6 +102,10 @@ var groups = []group{
 			set: appendTo(func(s *Settings) *[]string { return &s.OAuth.Scopes }, filled)},
 		{name: "oauth-param", entrusts: true, arg: "KEY=VALUE", shape: pairs, separator: "=", fits: urls, reproduces: true,
 			usage: "add a parameter to the token request, such as audience", set: addOAuthParam},
+		{name: "oauth-client-metadata-url", entrusts: true, arg: "URL", fits: urls, reproduces: true, usage: "sign in with this client ID metadata document, where those are taken",
+			set: assign(func(s *Settings) *string { return &s.OAuth.ClientDocument }, parseClientDocument)},
+		{name: "oauth-redirect-url", entrusts: true, arg: "URL", fits: urls, reproduces: true, usage: "the loopback URL that the browser comes back to", byDefault: "a free port",
+			set: assign(func(s *Settings) *string { return &s.OAuth.RedirectURL }, credentials.ParseRedirectURL)},
 	}},
 	{"What is judged", []option{
 		{name: "revision", arg: "R,…", shape: list, choices: append(names(spec.Revisions()), allRevisions),

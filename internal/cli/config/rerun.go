@@ -52,7 +52,7 @@ func (s *Settings) flagWords(o *option, text string) []string {
 	switch key, _, _ := strings.Cut(text, o.separator); {
 	case o.shape == boolean:
 		return []string{strings.TrimSuffix(flag+"="+text, "=true")}
-	case o.name == "oauth-client-secret":
+	case o.name == "oauth-client-secret", o.name == "reject-token":
 		text = secret.Placeholder
 	case o.name == "header":
 		text = key + ": " + secret.Placeholder

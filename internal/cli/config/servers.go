@@ -111,6 +111,10 @@ func (s *Settings) checkOneOrigin() error {
 		credential = "header"
 	case s.has("oauth-token-url"):
 		credential = "oauth-token-url"
+	case s.has("oauth-client-id"):
+		credential = "oauth-client-id"
+	case s.has("reject-token"):
+		credential = "reject-token"
 	case s.has("client-cert"):
 		credential = "client-cert"
 	default:
@@ -143,9 +147,9 @@ func (s *Settings) equipServers() error {
 		header := http.Header{}
 		maps.Copy(header, server.Header)
 		maps.Copy(header, s.header)
-		server.Header, server.TLS = header, tls
-		if s.OAuth.TokenURL != "" && header.Get("Authorization") != "" {
-			return fmt.Errorf("%s and an Authorization header both give credentials; keep one", s.Origin("oauth-token-url"))
+		server.Header, server.TLS, server.AuthServers, server.RejectTokens = header, tls, s.authServers, s.rejectTokens
+		if err := s.checkAuthorization(header.Get("Authorization")); err != nil {
+			return err
 		}
 	}
 	if s.OAuth.TokenURL != "" && s.OAuth.ClientSecret == "" && s.tls.Certificate == "" {

@@ -48,14 +48,15 @@ type Settings struct {
 	// Secrets starts with those that the user gave.
 	Secrets secret.Set
 
-	command     []string
-	url, cwd    string
-	env         []string
-	header      http.Header
-	tls         credentials.TLS
-	clientFile  string
-	serverNames []string
-	envFiles    []string
+	command                   []string
+	url, cwd                  string
+	env                       []string
+	header                    http.Header
+	tls                       credentials.TLS
+	authServers, rejectTokens []string
+	clientFile                string
+	serverNames               []string
+	envFiles                  []string
 
 	given map[string][]value
 	saved map[string]bool // the names that setup calls save

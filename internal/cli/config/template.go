@@ -19,6 +19,8 @@ var samples = map[string]string{
 	"start": "npm start", "servers": ".mcp.json", "server": "[notes]",
 	"header": "\n  Authorization: Bearer ${MCP_TOKEN}", "ca-cert": "ca.pem", "client-cert": "client.pem", "client-key": "client.key",
 	"oauth-token-url": "https://auth.example.com/token", "oauth-client-id": "ci", "oauth-client-secret": "${CLIENT_SECRET}",
+	"auth-server": "[https://auth.example.com]", "reject-token": `["${EXPIRED_TOKEN:-expired}"]`,
+	"oauth-client-metadata-url": "https://example.com/client.json", "oauth-redirect-url": "http://127.0.0.1:8765/callback",
 	"oauth-scope": "[read]", "oauth-param": "\n  audience: notes",
 	"revision": "all", "only": "[lifecycle, jsonrpc]", "skip": "[compat]", "call": "\n  search: {query: test}", "never-call": `["delete*"]`,
 	"scenario": "[scenarios]", "schema": "schema.json", "require": "[lifecycle/unknown-version]", "contract": DefaultContract, "baseline": DefaultBaseline,

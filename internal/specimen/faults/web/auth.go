@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
@@ -10,19 +11,18 @@ import (
 
 // authQuirks all want credentials. Those that are legal give no verdict to a client without [Token].
 func authQuirks() []specimen.Quirk {
-	type edit = func(*specimen.OauthGuard)
-	fault := func(name, summary, breaks, revision string, change edit) specimen.Quirk {
+	fault := func(name, summary, breaks, revision string, change guardEdit) specimen.Quirk {
 		return specimen.Quirk{Name: "auth-" + name, Summary: summary, Breaks: breaks, Revision: revision, HTTP: specimen.Protect(change)}
 	}
-	legal := func(name, summary, revision string, change edit, also ...string) specimen.Quirk {
+	legal := func(name, summary, revision string, change guardEdit, also ...string) specimen.Quirk {
 		return specimen.Quirk{Name: "auth-" + name, Summary: summary, Also: also, Revision: revision, NoVerdict: true, HTTP: specimen.Protect(change)}
 	}
-	resource := func(path string) edit {
+	resource := func(path string) guardEdit {
 		return func(g *specimen.OauthGuard) { g.Resource["resource"] = g.Origin + path }
 	}
 	wellKnownOnly := func(g *specimen.OauthGuard) { g.Challenge = `Bearer scope="notes"` }
 	apiKey := func(g *specimen.OauthGuard) { g.ResourcePath, g.ServerPath, g.Challenge = "", "", "Bearer" }
-	defaultPaths := func(token int) edit {
+	defaultPaths := func(token int) guardEdit {
 		return func(g *specimen.OauthGuard) {
 			apiKey(g)
 			g.Other = map[string]int{"/authorize": http.StatusBadRequest, "/token": token}
@@ -41,7 +41,7 @@ func authQuirks() []specimen.Quirk {
 	onSSE := legal("oauth-sse", "protects its HTTP+SSE stream with OAuth, and answers a POST to it with 405", "", func(*specimen.OauthGuard) {})
 	onSSE.Transport = "sse"
 
-	return []specimen.Quirk{
+	return slices.Concat(metadataQuirks(), signInQuirks(), []specimen.Quirk{
 		legal("oauth", "is protected with OAuth", "", func(*specimen.OauthGuard) {}),
 		legal("oauth-older", "is protected with OAuth at 2025-06-18", specimen.Rev20250618, func(*specimen.OauthGuard) {}),
 		legal("oauth-stateless", "is protected with OAuth at 2026-07-28", specimen.Rev20260728, func(*specimen.OauthGuard) {}),
@@ -170,5 +170,5 @@ func authQuirks() []specimen.Quirk {
 				w.WriteHeader(http.StatusForbidden)
 			})),
 		},
-	}
+	})
 }
