@@ -10,7 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/internal/client"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
-	"github.com/mcp-conform/mcp-conform/internal/text"
+	"github.com/mcp-conform/mcp-conform/internal/variables"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -20,7 +20,7 @@ type Calls struct {
 	Named []NamedCall
 	// Setup comes before all other calls, in order. It allows its own calls, and no other of the same tools.
 	Setup []reports.Call
-	// Max bounds the calls that explore one tool in one revision.
+	// Max bounds the built-in calls of one tool in one revision.
 	Max int
 	// Required holds globs of the tools that have to succeed. So do those that Named gives arguments.
 	Required []string
@@ -50,10 +50,18 @@ type NamedCall struct {
 
 func (c Calls) permissions() client.Permissions {
 	p := client.Permissions{All: c.Tools == AllTools, ReadOnly: c.Tools == ReadOnlyTools, Named: map[string]bool{}, Never: c.Never}
+	for _, call := range c.Setup {
+		p.Named[call.Name] = false
+	}
 	for _, call := range c.Named {
 		p.Named[call.Name] = p.Named[call.Name] || len(call.Arguments) == 0
 	}
 	return p
+}
+
+// Covers reports whether the scope alone allows a tool.
+func (s ToolScope) Covers(readOnly bool) bool {
+	return s == AllTools || (s == ReadOnlyTools && readOnly)
 }
 
 // AllowsAny reports whether any tool may be called.
@@ -62,60 +70,60 @@ func (c Calls) AllowsAny() bool {
 }
 
 func (c Calls) validate() error {
-	for _, glob := range c.Never {
-		// A pattern that silently matched nothing would let the tool be called.
-		if strings.ContainsAny(glob, "[]{}|") {
-			return fmt.Errorf("--never-call %q: the only wildcards are * and ?", glob)
+	// A pattern that silently matched nothing would let the tool be called.
+	for flag, globs := range map[string][]string{"--never-call": c.Never, "--require-tools": c.Required} {
+		if i := slices.IndexFunc(globs, func(glob string) bool { return strings.ContainsAny(glob, "[]{}|") }); i >= 0 {
+			return fmt.Errorf("%s %q: the only wildcards are * and ?", flag, globs[i])
+		}
+	}
+	for _, call := range c.Setup {
+		for name, written := range call.Save {
+			if _, isPath := variables.ParsePath(written); !isPath || !variables.IsName(name) {
+				return fmt.Errorf("the setup call of %q cannot save %q as %q: write a name and a path, as in id: result.structuredContent.id", call.Name, written, name)
+			}
 		}
 	}
 	return nil
 }
 
-// checkNamedCalls leaves the run without a verdict if a call that the user named could not be made.
+// checkNamedCalls leaves the run without a verdict if the user has named a tool that is not there.
 // It comes after the scenarios, since a server may list a tool only for some clients.
 func (r *revisionRun) checkNamedCalls() {
-	named := r.options.Calls.Named
-	if len(named) == 0 || r.found.Server.NeedsAuth {
+	calls := r.options.Calls
+	if len(calls.Named)+len(calls.Setup) == 0 || r.found.Server.NeedsAuth {
 		return
 	}
-	tools, known := r.listedTools()
-	for _, call := range named {
-		if tool, listed := tools[call.Name]; known && !listed {
-			r.noVerdict(fmt.Sprintf("--call names the tool %q, which the server does not list at %s.", call.Name, r.found.Server.Revision))
-		} else if _, err := call.Decode(tool.Get("inputSchema")); listed && err != nil {
-			r.noVerdict(text.Printable(fmt.Sprintf("The tool %q was not called: %v.", call.Name, err)))
+	check := func(source, name string) {
+		if _, listed := r.calls.listed[name]; !listed && (r.calls.listed != nil || !r.found.Server.Declares("tools")) {
+			r.noVerdict(fmt.Sprintf("%s names the tool %q, which the server does not list at %s.", source, name, r.found.Server.Revision))
 		}
+	}
+	for _, call := range calls.Setup {
+		check("A setup call", call.Name)
+	}
+	for _, call := range calls.Named {
+		check("--call", call.Name)
 	}
 }
 
-// listedTools returns by name what the scenarios saw listed, to any client, and whether that says what the server has.
-func (r *revisionRun) listedTools() (tools map[string]transcript.Value, known bool) {
-	tools, known = map[string]transcript.Value{}, !r.found.Server.Declares("tools")
-	for key, stored := range r.lists.listings.Range {
-		if listing := stored.(*sharedListing).listing; key.(listingKey).method == "tools/list" && listing != nil {
-			known = true
-			for _, tool := range slices.Backward(listing.Items) {
-				tools[tool.Get("name").Text()] = tool
-			}
-		}
-	}
-	return tools, known
-}
-
-// Decode returns the given arguments, or nil if there are none. It fails if they break the tool's input schema.
+// Decode returns the given arguments with the saved values filled in, or nil if there are none.
+// It fails if they break the tool's input schema.
 // Where that schema cannot be applied, they are taken on trust.
-func (n NamedCall) Decode(inputSchema transcript.Value) (Object, error) {
+func (n NamedCall) Decode(inputSchema transcript.Value, saved map[string]any) (Object, error) {
 	if len(n.Arguments) == 0 {
 		return nil, nil
 	}
 	parsed, _ := transcript.Parse(n.Arguments) // what does not parse is no object either
 	arguments, isObject := parsed.Data().(Object)
+	if len(saved) > 0 {
+		arguments = variables.Values(saved).FillObject(arguments)
+	}
 	if !isObject {
-		return nil, errors.New("the arguments given with --call are not a JSON object")
+		return nil, errors.New("the given arguments are not a JSON object")
 	}
 	if schema, err := untrusted.Compile(inputSchema.Data()); err == nil {
 		if broken, _ := schema.Validate(arguments); len(broken) > 0 {
-			return nil, fmt.Errorf("the arguments given with --call break its input schema at /%s: %s", strings.Join(broken[0].Path, "/"), broken[0].Problem)
+			return nil, fmt.Errorf("the given arguments break its input schema at /%s: %s", strings.Join(broken[0].Path, "/"), broken[0].Problem)
 		}
 	}
 	return arguments, nil

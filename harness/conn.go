@@ -2,12 +2,15 @@ package harness
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/client"
 	"github.com/mcp-conform/mcp-conform/harness/internal/transport"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/text"
+	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -44,6 +47,32 @@ func (c *Conn) NoVerdict(format string, args ...any) {
 	c.try.noVerdict = text.Printable(fmt.Sprintf(format, args...))
 }
 
+// CannotObey leaves the run without a verdict, since something that the user asked for could not be done.
+func (c *Conn) CannotObey(format string, args ...any) {
+	c.try.run.noVerdict(text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// Stop ends the scenario. What it has not judged is untested, for this reason.
+func (c *Conn) Stop(cause reports.Cause, format string, args ...any) {
+	c.try.abortOn(&client.Incident{Cause: cause, Reason: fmt.Sprintf(format, args...)})
+}
+
+// Excuse keeps a request that went unanswered from counting against the server.
+func (c *Conn) Excuse(reply *transcript.Reply) { c.try.withdraw(reply) }
+
+// TimeLeft is how long it is until the run's deadline.
+func (c *Conn) TimeLeft() time.Duration {
+	deadline, _ := c.try.run.ctx.Deadline() // every run has one
+	return time.Until(deadline)
+}
+
+// Remembered returns the run's one value of a type, which outlives connections and revisions.
+// It is for scenarios that call tools, which never run at the same time.
+func Remembered[T any](c *Conn) *T {
+	value, _ := c.try.run.remembered.LoadOrStore(reflect.TypeFor[T](), new(T))
+	return value.(*T)
+}
+
 // Call sends a request and waits for its reply.
 func (c *Conn) Call(method string, params Object, options ...Option) *transcript.Reply {
 	return c.Send(method, params, options...).Await()
@@ -51,6 +80,9 @@ func (c *Conn) Call(method string, params Object, options ...Option) *transcript
 
 // Send sends a request without waiting.
 func (c *Conn) Send(method string, params Object, options ...Option) *Pending {
+	if name, _ := params["name"].(string); method == "tools/call" && c.try.scenario.CallsTools && !c.try.scenario.byUser && c.CallsLeft(name) == 0 {
+		c.Stop(reports.NotAllowed, "The tool %q has had as many calls as --max-calls allows.", name)
+	}
 	return c.send(with(c.conn.Request(method, params), options))[0]
 }
 
@@ -168,6 +200,9 @@ func (c *Conn) AnotherAs(as *Client, start Start) *Conn {
 	}
 	return t.open(as, start)
 }
+
+// IsSerial reports whether connections come one at a time: the server cannot take two, or the user has asked for that.
+func (c *Conn) IsSerial() bool { return c.try.run.pool.IsSerial() }
 
 // SessionID returns the id of the Streamable HTTP session, or "".
 func (c *Conn) SessionID() string { return c.conn.SessionID() }

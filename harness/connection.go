@@ -65,7 +65,7 @@ func (c *connection) observe(conn *client.Conn, event *transcript.Event) {
 	switch {
 	case event.Retried:
 	case event.Kind == transcript.Unanswered:
-		if t.unanswered = append(t.unanswered, heldEvent{c, event}); event.Err != nil && len(t.scenario.Requirements) > 0 {
+		if t.unanswered = append(t.unanswered, heldEvent{c, event, t.tally.Calls()}); event.Err != nil && len(t.scenario.Requirements) > 0 {
 			addOnce(&t.run.mu, &t.run.suspects, t.scenario.Requirements[0].ID)
 		}
 	default:
@@ -74,6 +74,11 @@ func (c *connection) observe(conn *client.Conn, event *transcript.Event) {
 		}
 		c.watch(event)
 		t.logCall(event)
+		if calls := t.run.calls.count(event); calls > 0 && t.run.options.Calling != nil {
+			t.run.mu.Lock()
+			defer t.run.mu.Unlock()
+			t.run.options.Calling(event.Revision, event.Message.Params().Get("name").Text(), calls)
+		}
 	}
 }
 

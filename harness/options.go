@@ -41,6 +41,8 @@ type Options struct {
 	Trace io.Writer
 	// Progress is told of each finished scenario, one call at a time.
 	Progress func(revision spec.Revision, done, total int)
+	// Calling is told of each tool call that a revision has had, with their number so far. Like Progress, it gets one call at a time.
+	Calling func(revision spec.Revision, tool string, calls int)
 }
 
 // The defaults of [Options].
@@ -49,7 +51,7 @@ const (
 	DefaultStartupTimeout = 30 * time.Second
 	DefaultDeadline       = 10 * time.Minute
 	DefaultSample         = 100
-	DefaultMaxCalls       = 100
+	DefaultMaxCalls       = 200
 	DefaultMaxMessageSize = limits.DefaultMessageSize
 	DefaultMaxPages       = 10_000
 )

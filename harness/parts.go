@@ -40,6 +40,8 @@ type Scenario struct {
 	Needs          string
 
 	CallsTools, Anonymous bool
+	// RetriesCalls says that the scenario itself repeats a call whose answer was lost. It is run alone, and only once.
+	RetriesCalls bool
 	// SkipIfSeen returns why the scenario does not apply, by what the watchers have put in [Common], or "". So it costs no connection
 	// where it does not apply. A scenario with it runs after the others that call no tools.
 	SkipIfSeen func(Party) string
@@ -68,6 +70,7 @@ type source struct {
 	start      Start
 	client     *Client
 	byUser     bool
+	once bool
 	skipIfSeen func(Party) string
 	notSeen    string
 }
@@ -91,7 +94,7 @@ func (c *Check) code() *source {
 }
 
 func (s *Scenario) code() *source {
-	return &source{run: s.Run, start: s.Start, client: s.Client, skipIfSeen: s.SkipIfSeen, notSeen: s.NotSeen, Source: judge.Source{
+	return &source{run: s.Run, start: s.Start, client: s.Client, skipIfSeen: s.SkipIfSeen, notSeen: s.NotSeen, once: s.RetriesCalls, Source: judge.Source{
 		Scope: judge.Scope{Revisions: s.Revisions, Transports: s.Transports, Needs: s.Needs, CallsTools: s.CallsTools},
 		Name:  s.Name, Sends: s.Sends, IsScenario: true, Anonymous: s.Anonymous,
 	}}

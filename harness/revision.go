@@ -19,6 +19,7 @@ type revisionRun struct {
 	plan  *judge.Plan
 	tools client.ToolIndex
 	lists listCache
+	calls toolLog
 	// obstacle is what keeps any further scenario from running, or nil.
 	obstacle atomic.Pointer[client.Incident]
 }
@@ -31,7 +32,7 @@ func (e *engine) newRevisionRun(found *discovery.Result) *revisionRun {
 	}
 	r.plan = e.ledger.ledger.Plan(found.Server, judge.Settings{
 		Only: o.Only, Skip: o.Skip, RevisionsChosen: o.AllRevisions || len(o.Revisions) > 0,
-		AllowsCalls: o.Calls.AllowsAny(), Timeout: o.Timeout, Limits: e.dialer.Meter.Limits,
+		AllowsCalls: o.Calls.AllowsAny(), JudgesAllCalls: r.wantsRequiredTools(), Timeout: o.Timeout, Limits: e.dialer.Meter.Limits,
 	})
 	r.obstacle.Store(found.Obstacle)
 	return r
@@ -65,7 +66,8 @@ func (r *revisionRun) judge() reports.Run {
 	for _, problem := range r.plan.UnreadLists() {
 		r.noVerdict(problem)
 	}
-	run.Connections = connections
+	run.Connections, run.Tools = connections, r.toolTable()
+	r.judgeRequiredTools(run.Tools)
 	run.Results, run.Seen = r.plan.Results(r.ctx.Err() != nil)
 	return run
 }
@@ -100,7 +102,7 @@ func (r *revisionRun) schedule(scenarios []*judge.Source) *runner.Schedule[*try]
 	}
 	for _, scenario := range scenarios {
 		code := r.ledger.sources[scenario]
-		job := runner.Job{CallsTools: code.CallsTools, Late: code.skipIfSeen != nil, OwnHandshake: code.start == Unopened}
+		job := runner.Job{CallsTools: code.CallsTools, Late: code.skipIfSeen != nil, OwnHandshake: code.start == Unopened, Once: code.once}
 		if code.start <= SharedDirty {
 			job.Shares = connectionKind{code.start, code.client}
 		}

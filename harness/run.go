@@ -67,6 +67,8 @@ type engine struct {
 	mistypedBan string
 	notices     []string
 
+	remembered sync.Map // by type
+
 	mu       sync.Mutex
 	problems []string
 	spoken   []spec.Revision

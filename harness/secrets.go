@@ -28,6 +28,10 @@ func (e *engine) noteSecrets(target Target) {
 		arguments, _ := transcript.Parse(call.Arguments) // what does not parse is not sent
 		e.secrets.AddArguments(arguments.Data())
 	}
+	for _, call := range e.options.Calls.Setup {
+		arguments, _ := transcript.Parse(call.Arguments)
+		e.secrets.AddArguments(arguments.Data())
+	}
 	if e.dialer.URL == nil {
 		return
 	}

@@ -34,6 +34,7 @@ type try struct {
 type heldEvent struct {
 	connection *connection
 	event      *transcript.Event
+	calls      []reports.Call // repeat it
 }
 
 func (r *revisionRun) newTry(scenario *source, lastTry bool) *try {
@@ -82,8 +83,10 @@ func (t *try) runScenario(shared *connection) *connection {
 	}
 	t.reviewCalls()
 	for _, held := range t.unanswered {
+		t.tally.SetCalls(held.calls)
 		held.connection.Locked(func() { held.connection.watch(held.event) })
 	}
+	t.tally.SetCalls(nil)
 	t.finish(bug)
 
 	// The try is kept to the end of the run, and its messages must not be.
@@ -141,9 +144,14 @@ func (t *try) give(id string, v judge.Verdict) {
 		v.Subject = subject
 	}
 	if reply, ok := v.At.(*transcript.Reply); ok && v.Status == reports.Fail && reply.Unanswered != nil && t.run.plan.ReportsTimeout(r, reply.IsLost()) {
-		t.unanswered = slices.DeleteFunc(t.unanswered, func(held heldEvent) bool { return held.event == reply.Unanswered })
+		t.withdraw(reply)
 	}
 	t.tally.Add(r, v)
+}
+
+// withdraw keeps the watchers from learning that a request went unanswered.
+func (t *try) withdraw(reply *transcript.Reply) {
+	t.unanswered = slices.DeleteFunc(t.unanswered, func(held heldEvent) bool { return held.event == reply.Unanswered })
 }
 
 // Outcome sums the try up for the scheduler.

@@ -120,7 +120,7 @@ var _ = Describe("what the user allows", Label("calls"), func() {
 	})
 
 	It("costs one call where no probe is wanted, and two more to spoil an argument", func() {
-		options := harness.Options{Revisions: spec.Only(spec.V20251125), Calls: namedCall("pay", ""), Only: spec.Selectors{"tools/errors-in-result"}}
+		options := harness.Options{Revisions: spec.Only(spec.V20251125), Calls: namedCall("pay", ""), Only: spec.Selectors{"progress/token-accepted"}}
 		called, _ := recordCalls(spec.HTTP, options)
 		Expect(called["pay"]).To(Equal([]string{`{"amount":1}`}))
 

@@ -2,6 +2,8 @@ package suites_test
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -35,24 +37,34 @@ func sampleRun(options harness.Options, quirks ...string) (*reports.Report, []st
 	return report, tried
 }
 
+// listedAmong leaves out repeats, and what was made up from the template.
+func listedAmong(tried []string) []string {
+	return slices.Compact(slices.DeleteFunc(tried, func(item string) bool { return strings.HasPrefix(item, specimen.DayPrefix) }))
+}
+
 var _ = Describe("the sample of listed items", Label("resources", "prompts"), func() {
 	sampled := []string{"resources/listed-can-be-read", "prompts/listed-can-be-got"}
 
 	It("is bounded, and does not depend on the paging", func() {
 		for _, quirks := range [][]string{nil, {"pages-of-one"}} {
 			_, tried := sampleRun(harness.Options{Sample: 1, Only: sampled}, quirks...)
-			Expect(tried).To(ConsistOf("note://swatch", "gallery"))
+			Expect(listedAmong(tried)).To(ConsistOf("urn:example:specimen:motto", "gallery"))
 		}
+	})
+
+	It("has each media type before it has a second of one", func() {
+		_, tried := sampleRun(harness.Options{Sample: 3, Only: sampled[:1]}, "resources-mostly-text")
+		Expect(listedAmong(tried)).To(ConsistOf("urn:example:specimen:motto", "note://swatch", HavePrefix("note://")))
 	})
 
 	It("takes in what the baseline names", func() {
 		baseline, err := reports.ParseBaseline("known.yaml", []byte(`known:
   - {id: resources/listed-can-be-read, subject: "note://welcome", reason: r}
-  - {id: schema/message-valid, subject: "resources/read urn:example:specimen:motto", reason: r}
+  - {id: schema/message-valid, subject: "resources/read note://swatch", reason: r}
   - {id: resources/listed-can-be-read, subject: "note://unlisted", reason: r}`))
 		Expect(err).NotTo(HaveOccurred())
 		_, tried := sampleRun(harness.Options{Sample: 1, Only: sampled[:1], Gate: reports.Gate{Baseline: baseline}})
-		Expect(tried).To(ConsistOf("note://swatch", "note://welcome", "urn:example:specimen:motto"))
+		Expect(listedAmong(tried)).To(ConsistOf("note://swatch", "note://welcome", "urn:example:specimen:motto"))
 	})
 
 	It("can be none, and the report then names the flag", func() {

@@ -48,3 +48,11 @@ func (m Message) has(key string) bool {
 	_, found := object[key]
 	return found
 }
+
+// IsCompleteToolResult tells a tool's result from a request for input, or a task.
+func (m Message) IsCompleteToolResult() bool {
+	result := m.Result()
+	kind := result.Get("resultType")
+	return m.IsResult() && result.IsObject() && (!kind.Exists() || kind.Text() == "complete") &&
+		(result.Get("content").Exists() || !result.Get("task").Exists())
+}

@@ -7,11 +7,12 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/explore"
 	"github.com/mcp-conform/mcp-conform/suites/internal/features"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
-var promptChecks = []*harness.Check{namesUnique, gettable, missingArgument, unknownError, mediaType}
+var promptChecks = []*harness.Check{namesUnique, gettable, noCrash, missingArgument, unknownError, mediaType}
 
 var namesUnique = &harness.Check{
 	ID:      "prompts/names-unique",
@@ -34,17 +35,46 @@ var gettable = &harness.Check{
 	Sends:   "prompts/get for a sample of the list, as many as --sample, with made-up arguments or else the server's suggestions.",
 	Passes:  "A result. An error for made-up arguments leaves that prompt untested.",
 	Fix:     "Serve the prompt, and mark every argument that it cannot do without as required.",
-	Run: func(c *harness.Conn) {
-		if !features.MaySample(c) {
+	Judges:  []*harness.Check{noCrash},
+	Run:     getAll,
+}
+
+var noCrash = &harness.Check{
+	ID:      "prompts/no-crash",
+	Level:   spec.Advice,
+	Needs:   "prompts",
+	Section: "server/prompts#error-handling",
+	Rule:    "Getting a listed prompt with its required arguments does not crash its handler.",
+	Sends:   "prompts/get for a sample of the list. Each argument is given and, if optional, left out; it gets the server's suggestions, ids from other results, and unusual text.",
+	Passes:  "A result, or an error that gives a reason. The text of an uncaught exception fails, and so does an internal error for what the server itself has offered.",
+	Fix:     "Handle these arguments, or refuse them with error -32602 and a message that says why.",
+}
+
+func getAll(c *harness.Conn) {
+	if !features.MaySample(c, noCrash) {
+		return
+	}
+	c.List("prompts/list")
+	// A prompt is judged by its first reply if it requires nothing, and else by the last of the search for arguments.
+	var prompts []transcript.Value
+	replies := map[string]*transcript.Reply{}
+	explorer := &features.Explorer{Conn: c, Crashes: c.For(noCrash), Seen: func(prompt transcript.Value, attempt explore.Attempt, reply *transcript.Reply) {
+		name := features.Prompts.KeyOf(prompt)
+		if replies[name] == nil {
+			prompts = append(prompts, prompt)
+		} else if !attempt.IsSearch || len(features.PromptArguments(prompt, true)) == 0 {
 			return
 		}
-		c.List("prompts/list")
-		var replies []features.Outcome
-		for _, prompt := range features.Prompts.Sample(c, func(transcript.Value) bool { return true }) {
-			replies = append(replies, tryPrompt(c, prompt))
+		replies[name] = reply
+	}}
+	defer func() { // also where a lost answer stops the tour
+		var outcomes []features.Outcome
+		for _, prompt := range prompts {
+			outcomes = append(outcomes, judgePrompt(c, prompt, replies[features.Prompts.KeyOf(prompt)]))
 		}
-		features.Prompts.NoVerdictIfAllFail(c, "prompts/get", replies)
-	},
+		features.Prompts.NoVerdictIfAllFail(c, "prompts/get", outcomes)
+	}()
+	features.Tour(explorer.Prompts())
 }
 
 var missingArgument = &harness.Check{
@@ -88,9 +118,8 @@ func getWithArguments(c *harness.Conn, name string, required []string) (*transcr
 	return features.TryArguments(c, features.PromptRef(name), required, func(arguments map[string]string) *transcript.Reply { return getPrompt(c, name, arguments) })
 }
 
-func tryPrompt(c *harness.Conn, prompt transcript.Value) features.Outcome {
+func judgePrompt(c *harness.Conn, prompt transcript.Value, reply *transcript.Reply) features.Outcome {
 	name, required := features.Prompts.KeyOf(prompt), features.PromptArguments(prompt, true)
-	reply, _ := getWithArguments(c, name, required)
 	switch judge := c.About(name); {
 	case !features.CanJudge(judge, reply):
 	case len(required) == 0:

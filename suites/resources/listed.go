@@ -1,21 +1,21 @@
 package resources
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/yosida95/uritemplate/v3"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/reports"
-	"github.com/mcp-conform/mcp-conform/schemas/protocol"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/explore"
 	"github.com/mcp-conform/mcp-conform/suites/internal/features"
 )
 
 var resourceChecks = []*harness.Check{
-	urisUnique, readable, templateType, textIsText,
+	urisUnique, readable, templateType, noCrash, textIsText,
 	missingError, uriValidated, subscribable, updatesAsked,
 }
 
@@ -40,30 +40,52 @@ var readable = &harness.Check{
 	Sends:   "resources/read for a sample of the list, as many as --sample. Web addresses, and resources too large for a message, are left out.",
 	Passes:  "A result. Its contents may be several, and have other URIs.",
 	Fix:     "Serve the resource, or take it off the list.",
-	Run: func(c *harness.Conn) {
-		if !features.MaySample(c) {
-			return
+	Judges:  []*harness.Check{templateType, noCrash},
+	Run:     readAll,
+}
+
+var noCrash = &harness.Check{
+	ID:      "resources/no-crash",
+	Level:   spec.Advice,
+	Needs:   "resources",
+	Section: "server/resources#error-handling",
+	Rule:    "Reading a listed resource, or a URI that fits a template, does not crash its handler.",
+	Sends:   "resources/read for a sample of the resources and templates. Variables get the server's suggestions, ids from other results, and unusual text.",
+	Passes:  "A result, or an error that gives a reason. The text of an uncaught exception fails, and so does an internal error for what the server itself has offered.",
+	Fix:     "Handle this URI, or refuse it with an error that says why.",
+}
+
+// readAll explores resources and templates together, since the first may hold the ids that the second need.
+func readAll(c *harness.Conn) {
+	if !features.MaySample(c, templateType, noCrash) {
+		return
+	}
+	c.List("resources/list")
+	var outcomes []features.Outcome
+	listed := &features.Explorer{Conn: c, Crashes: c.For(noCrash), Seen: func(resource transcript.Value, _ explore.Attempt, reply *transcript.Reply) {
+		uri := features.Resources.KeyOf(resource)
+		if outcomes = append(outcomes, features.OutcomeOf(reply, false)); features.CanJudge(c.About(uri), reply) {
+			c.About(uri).That(reply.IsResult(), reply, "The server lists %q, but reading it got %s.", uri, reply)
 		}
-		c.List("resources/list")
-		var replies []features.Outcome
-		for _, uri := range features.ResourceSample(c) {
-			reply := readResource(c, uri)
-			if replies = append(replies, features.OutcomeOf(reply, false)); features.CanJudge(c.About(uri), reply) {
-				c.About(uri).That(reply.IsResult(), reply, "The server lists %q, but reading it got %s.", uri, reply)
-			}
+	}}
+	unread := map[string]string{} // why, by template
+	templates := &features.Explorer{Conn: c, Crashes: c.For(noCrash), Seen: func(listed transcript.Value, attempt explore.Attempt, reply *transcript.Reply) {
+		if template := features.Templates.KeyOf(listed); features.Served(reply) {
+			delete(unread, template)
+			judgeTemplateType(c.For(templateType).About(template), listed, reply)
+		} else if attempt.IsSearch {
+			unread[template] = fmt.Sprintf("Reading %q, made up from the template, got %s.", reply.Request.Item(), reply)
 		}
-		features.Resources.NoVerdictIfAllFail(c, "resources/read", replies)
-	},
+	}}
+	features.Tour(append(listed.Resources(), templates.Templates()...))
+	for _, template := range slices.Sorted(maps.Keys(unread)) {
+		c.For(templateType).About(template).Untested(reports.NotSeen, "%s", unread[template])
+	}
+	features.Resources.NoVerdictIfAllFail(c, "resources/read", outcomes)
 }
 
 func readResource(c *harness.Conn, uri string) *transcript.Reply {
 	return features.Call(c, "resources/read", harness.Object{"uri": uri})
-}
-
-// isURI asks the protocol's schema, which has the grammar.
-func isURI(uri string) bool {
-	violations, err := protocol.Validate(spec.V20251125, protocol.Client, harness.Object{"method": "resources/read", "params": harness.Object{"uri": uri}}, nil)
-	return err == nil && len(violations) == 0
 }
 
 var templateType = &harness.Check{
@@ -76,51 +98,10 @@ var templateType = &harness.Check{
 	Sends:   "resources/read for a sample of the templates, filled in with made-up values or else with the server's suggestions.",
 	Passes:  "What is read has the template's type. An error leaves that template untested.",
 	Fix:     "Give the contents the template's mimeType, or leave it off the template.",
-	Run: func(c *harness.Conn) {
-		if !features.MaySample(c) {
-			return
-		}
-		for _, listed := range features.Templates.Sample(c, canBeFilledIn) {
-			readThroughTemplate(c, listed)
-		}
-	},
 }
 
-// hasFixedScheme reports whether a template spells its scheme out.
-func hasFixedScheme(template string) bool {
-	scheme, _, found := strings.Cut(template, ":")
-	return found && !strings.Contains(scheme, "{")
-}
-
-// canBeFilledIn reports whether any values make a template into a URI that is the server's own.
-func canBeFilledIn(listed transcript.Value) bool {
-	template := features.Templates.KeyOf(listed)
-	return features.TemplateOf(listed) != nil && hasFixedScheme(template) && !features.IsOnTheWeb(template)
-}
-
-func readThroughTemplate(c *harness.Conn, listed transcript.Value) {
-	template, judge := features.TemplateOf(listed), c.About(features.Templates.KeyOf(listed))
-	var uri string
-	var reply *transcript.Reply
-	features.TryArguments(c, features.TemplateRef(listed), template.Varnames(), func(arguments map[string]string) *transcript.Reply {
-		values := uritemplate.Values{}
-		for name, argument := range arguments {
-			values.Set(name, uritemplate.String(argument))
-		}
-		// Asking by what is no URI would be our fault, and the server would repeat it in its answer.
-		if made, err := template.Expand(values); err == nil && isURI(made) {
-			uri, reply = made, readResource(c, made)
-		}
-		return reply
-	})
-	if reply == nil {
-		judge.Untested(reports.NotSeen, "Made-up values do not make a URI of the template.")
-		return
-	}
-	if !features.Served(reply) {
-		judge.Untested(reports.NotSeen, "Reading %q, made up from the template, got %s.", uri, reply)
-		return
-	}
+func judgeTemplateType(judge harness.Judge, listed transcript.Value, reply *transcript.Reply) {
+	uri := reply.Request.Item()
 	for _, content := range reply.Result().Get("contents").Items() {
 		stated, given := listed.Get("mimeType"), content.Get("mimeType")
 		if content.Get("uri").Text() == uri && features.MediaTypeOf(stated) != "" && features.MediaTypeOf(given) != "" {

@@ -72,7 +72,7 @@ func takesAnyScheme(c *harness.Conn) bool {
 func missingInOwnScheme(c *harness.Conn, first *transcript.Reply) *transcript.Reply {
 	const suffix = "-conform-missing"
 	uris := slices.DeleteFunc(features.Resources.Keys(features.Resources.Items(c)), features.IsOnTheWeb)
-	if len(uris) > 0 && isURI(slices.Min(uris)+suffix) {
+	if len(uris) > 0 && features.IsURI(slices.Min(uris)+suffix) {
 		if second := readResource(c, slices.Min(uris)+suffix); second.Code() == spec.CodeResourceNotFound {
 			return second
 		}

@@ -58,7 +58,7 @@ func (t *caller) judgeToken(o *callOutcome) *callOutcome {
 	case o.isComplete():
 		t.For(progressTokenAccepted).Pass()
 		t.takesMeta = true
-	case !t.takesMeta && o.MayRepeat() && (o.reply.Code() == spec.CodeInvalidParams || o.reply.Code() == spec.CodeInvalidRequest):
+	case !t.takesMeta && o.MayRepeat() && t.CallsLeft(o.Name) > 0 && (o.reply.Code() == spec.CodeInvalidParams || o.reply.Code() == spec.CodeInvalidRequest):
 		t.refusesMeta = true
 		if plain := t.call(o.Call); plain.isComplete() {
 			t.For(progressTokenAccepted).Fail(o.reply, "A call of %q with _meta, which held a progress token, got %s. The same call without _meta is served.", o.Name, o.reply)
@@ -86,12 +86,14 @@ func (t *caller) probeArguments(control *callOutcome) {
 	case !control.MayRepeat():
 		t.About(control.Name).Untested(reports.NotAllowed, toolcall.NotRepeated)
 		return
+	case !control.HasCallsLeft(t.Conn, t.Judge, 2):
+		return
 	}
 	o, fault := t.call(invalid), "is of the wrong type"
 	switch {
 	case o.succeeded() && coercible && !o.complainsUnlike(control):
 		o, fault = t.call(now.Without(name)), "is missing, and before that when it was of the wrong type"
-	case o.isRefused() && now.HasNoFallback(name) && t.Wants(callArgumentsValidated):
+	case o.isRefused() && now.HasNoFallback(name):
 		// A decoder refuses the wrong type by itself, and still fills in what is missing.
 		t.judgeInvalidCall(control, o, name[0], fault)
 		o, fault = t.call(now.Without(name)), "is missing"
@@ -182,7 +184,7 @@ func (t *caller) judgeRefusals() {
 		aboutTheRequest := []int{spec.CodeMethodNotFound, spec.CodeHeaderMismatch, spec.CodeMissingCapability, spec.CodeURLElicitation}
 		// Before 2025-11-25 and after it, a protocol error is one of the ways to refuse an argument's value.
 		aboutAValue := o.reply.Code() == spec.CodeInvalidParams && t.Revision() != spec.V20251125
-		return o.asked || !o.MayRepeat() || aboutAValue || slices.Contains(aboutTheRequest, o.reply.Code())
+		return o.asked || !o.MayRepeat() || t.CallsLeft(o.Name) == 0 || aboutAValue || slices.Contains(aboutTheRequest, o.reply.Code())
 	})
 	// Without a session, a server cannot remember what the client declared.
 	if len(suspects) == 0 || t.lacksSession() || !t.Wants(callErrorsInResult) {

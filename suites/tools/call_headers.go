@@ -107,11 +107,11 @@ func (t *caller) probeParamHeaders(calls []toolcall.Call) {
 	if t.Transport() != spec.HTTP || !slices.ContainsFunc(paramHeaderChecks, func(check *harness.Check) bool { return t.Wants(check) }) {
 		return
 	}
-	const tries = 3
+	const tries, maxCalls = 3, 13
 	var readOnly, others []toolcall.Call
 	for _, call := range calls {
 		switch call, mirrors := call.WithHeaderParams(); {
-		case !mirrors || call.Repeated || !call.MayRepeat():
+		case !mirrors || call.Repeated || !call.MayRepeat() || !call.HasCallsLeft(t.Conn, t.For(paramHeaderMismatch), maxCalls):
 		case call.ReadOnly:
 			readOnly = append(readOnly, call)
 		default:

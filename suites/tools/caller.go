@@ -2,25 +2,31 @@ package tools
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/crash"
 	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 	"github.com/mcp-conform/mcp-conform/suites/internal/toolcall"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
-// caller calls each allowed tool once, and lets that call be the control of every probe, since calls may have effects.
+// caller makes tool calls, and moves to a new connection when one is lost.
 type caller struct {
 	*harness.Conn
-	list        *callListWatch
-	logLevel    string
-	tokens      int
-	notReusable bool // the connection is lost, or may still be busy with a slow tool
+	list     *callListWatch
+	logLevel string
+	tokens   int
+	pings    int // left to send while a tool is at work
+	// lost is told when the connection cannot be used again, and reconnected when the next is ready. Either may be nil.
+	lost, reconnected func()
+	notReusable       bool // the connection is lost, or may still be busy with a slow tool
 
 	// One of these is set once a call has shown whether the server takes a progress token.
 	takesMeta, refusesMeta bool
@@ -43,13 +49,19 @@ type callOutcome struct {
 	// progress holds the first notifications for the token.
 	progress []*transcript.Event
 	// leastLog is the lowest level that was logged meanwhile, as an index into spec.LogLevels(), or else their number.
-	leastLog int
-	asked    bool // the server sent a request meanwhile
+	leastLog     int
+	asked        bool   // the server sent a request meanwhile
+	circumstance string // what was unusual around it, after a comma
+	took         time.Duration
+	hangs        bool // it got no answer, though the tool is known to be quick
 }
 
 func callTools(c *harness.Conn) {
 	calls := slices.DeleteFunc(toolcall.Allowed(c), func(call toolcall.Call) bool {
 		onlyAsTask := call.RequiresTask() && c.Declares(traffic.TaskCalls)
+		if onlyAsTask {
+			c.NoteTool(call.Name, harness.ToolNote{Reason: "It runs only as a task, and no task of it has completed."})
+		}
 		if onlyAsTask && call.Definition.Get("inputSchema", "required").Len() > 0 {
 			c.About(call.Name).Untested(reports.NotSeen, "The tool runs only as a task, so it was not given invalid arguments.")
 		}
@@ -65,7 +77,7 @@ func callTools(c *harness.Conn) {
 		}
 		return
 	}
-	t := &caller{Conn: c, list: watchToolList(c)}
+	t := &caller{Conn: c, list: watchToolList(c), pings: 3}
 	if t.lacksSession() {
 		for _, check := range []*harness.Check{cancellationNoResponse, cancellationStopsWork} {
 			c.For(check).Untested(reports.NotSeen, "Without a session, the server cannot tell whose request a cancellation names.")
@@ -74,11 +86,7 @@ func callTools(c *harness.Conn) {
 		t.cancellations = 3
 	}
 	t.setLogLevel("debug")
-	for _, call := range calls {
-		if call, allowed := call.Current(t.Conn, t.Judge); allowed {
-			t.callAndProbe(call)
-		}
-	}
+	t.explore(calls)
 	t.raiseLogLevel()
 	if !t.notReusable {
 		t.list.judge()
@@ -89,35 +97,22 @@ func callTools(c *harness.Conn) {
 	t.probeResumption()
 }
 
-func (t *caller) callAndProbe(call toolcall.Call) {
+// firstCall makes a call of a tool that has not yet succeeded, and lets it be the control of the probes that need no other.
+func (t *caller) firstCall(call toolcall.Call) *callOutcome {
 	o := t.start(call)
-	if t.cancellations > 0 && call.MayRepeat() {
-		if t.follow(o, true); o.reply == nil && len(o.progress) > 0 {
-			o = t.cancelAndRepeat(o)
-		}
-	} else {
-		t.follow(o, false)
+	mayCancel := t.cancellations > 0 && call.MayRepeat() && t.CallsLeft(call.Name) > 0
+	if t.follow(o, mayCancel); mayCancel && o.reply == nil && len(o.progress) > 0 {
+		o = t.cancelAndRepeat(o)
 	}
-	t.abandonIfSlow(o)
-	o = t.judgeToken(o)
+	o = t.judgeToken(t.finish(o))
 	if o.succeeded() && (o.ReadOnly || (o.MayRepeat() && t.Options().Calls.Tools == harness.AllTools)) {
 		t.served = saferToRepeat(t.served, o)
 		if o.leastLog < len(spec.LogLevels())-1 {
 			t.logged = saferToRepeat(t.logged, o)
 		}
 	}
-	t.judgeOutput(o)
 	t.judgeAbsentHeaders(o)
-	switch {
-	case o.succeeded():
-		t.probeArguments(o)
-		return
-	case o.isToolError():
-		t.For(callErrorsInResult).About(o.Name).Pass()
-	case o.reply != nil && o.reply.IsError():
-		t.refused = append(t.refused, *o)
-	}
-	t.About(o.Name).Untested(reports.Blocked, "%s", o.whyNot())
+	return o
 }
 
 func saferToRepeat(earlier, o *callOutcome) *callOutcome {
@@ -127,20 +122,28 @@ func saferToRepeat(earlier, o *callOutcome) *callOutcome {
 	return earlier
 }
 
-// start sends a call with a progress token, a string and an integer by turns.
-func (t *caller) start(call toolcall.Call, options ...harness.Option) *callOutcome {
-	if t.notReusable {
-		t.Close()
-		t.Conn, t.list, t.notReusable, t.resumable = t.Another(harness.Own), nil, false, 0
-		t.setLogLevel(t.logLevel)
+// reconnect leaves a connection that is lost, or may still be busy.
+func (t *caller) reconnect() {
+	if !t.notReusable {
+		return
 	}
+	t.Close()
+	t.Conn, t.list, t.notReusable, t.resumable = t.Another(harness.Own), nil, false, 0
+	if t.setLogLevel(t.logLevel); t.reconnected != nil {
+		t.reconnected()
+	}
+}
+
+// start sends a call with a progress token, a string and an integer by turns. The options may take it out.
+func (t *caller) start(call toolcall.Call, options ...harness.Option) *callOutcome {
+	t.reconnect()
 	o := &callOutcome{Call: call, token: t.tokens}
 	if t.tokens%2 == 1 {
 		o.token = fmt.Sprint("progress-", t.tokens)
 	}
 	t.tokens++
 	if !t.refusesMeta {
-		options = append(options, harness.Meta("progressToken", o.token))
+		options = append([]harness.Option{harness.Meta("progressToken", o.token)}, options...)
 	}
 	if t.Revision().IsStateless() && t.Declares("logging") {
 		options = append(options, harness.Meta(spec.MetaLogLevel, t.logLevel))
@@ -151,37 +154,75 @@ func (t *caller) start(call toolcall.Call, options ...harness.Option) *callOutco
 
 // follow waits for the reply, or just for the first sign of progress.
 func (t *caller) follow(o *callOutcome, untilProgress bool) {
-	o.leastLog = len(spec.LogLevels())
-	t.Await(func(e *transcript.Event) bool {
+	see := func(e *transcript.Event) bool {
 		t.list.see(e)
 		if params, logs := e.Notification("notifications/message"); logs && slices.Contains(spec.LogLevels(), params.Get("level").Text()) {
 			o.leastLog = min(o.leastLog, slices.Index(spec.LogLevels(), params.Get("level").Text()))
 		}
 		o.asked = o.asked || (e.Kind == transcript.Received && e.Message.IsRequest() && e.Method() != "ping")
-		if o.isProgress(e) && len(o.progress) < 2 {
+		if o.isProgress(e) && len(o.progress) < 2 && !slices.Contains(o.progress, e) {
 			o.progress = append(o.progress, e)
 		}
 		return untilProgress && len(o.progress) > 0
-	}, harness.During(o.pending))
-	if o.pending.IsDone() {
-		o.reply = o.pending.Await()
-		t.noteStream(o.reply)
 	}
+	o.leastLog = len(spec.LogLevels())
+	ping := t.pingIfAtWork(o, see)
+	if t.Await(see, harness.During(o.pending)); o.pending.IsDone() {
+		o.reply = o.pending.Await()
+		o.took = time.Since(o.pending.Request.Time)
+		t.noteStream(o.reply)
+		t.judgePing(o, ping)
+	}
+}
+
+// finish deals with a call that got no answer. One that HTTP may have lost is made once more, and the second try counts.
+func (t *caller) finish(o *callOutcome, options ...harness.Option) *callOutcome {
+	t.abandonIfSlow(o)
+	switch reply := o.reply; {
+	case reply == nil || reply.Answer != nil || t.Transport() == spec.Stdio:
+	case reply.Status == http.StatusRequestEntityTooLarge:
+		t.Excuse(reply) // the limit is the server's to set
+	case reply.Status/100 != 4 && t.CallsLeft(o.Name) > 0:
+		again := t.start(o.Call, options...)
+		t.follow(again, false)
+		t.abandonIfSlow(again)
+		t.Excuse(reply)
+		return again
+	}
+	return o
 }
 
 func (t *caller) abandonIfSlow(o *callOutcome) {
 	if o.reply == nil {
 		toolcall.CancelSlow(t.Conn, o.pending)
 	}
-	t.notReusable = t.notReusable || o.reply == nil || o.reply.IsLost()
+	if o.reply == nil || o.reply.IsLost() {
+		t.abandon()
+	}
+}
+
+func (t *caller) abandon() {
+	if t.notReusable = true; t.lost != nil {
+		t.lost()
+	}
+}
+
+// request sends a request other than a call, and returns nil if that is still at work when the timeout has passed.
+func (t *caller) request(method string, params harness.Object) *transcript.Reply {
+	t.reconnect()
+	o := &callOutcome{pending: t.Send(method, params)}
+	if probe.EndsInTime(t.Conn, o.pending) {
+		o.reply = o.pending.Await()
+	}
+	t.abandonIfSlow(o)
+	return o.reply
 }
 
 // call makes one call to its end.
 func (t *caller) call(call toolcall.Call, options ...harness.Option) *callOutcome {
 	o := t.start(call, options...)
 	t.follow(o, false)
-	t.abandonIfSlow(o)
-	return o
+	return t.finish(o, options...)
 }
 
 func (t *caller) setLogLevel(level string) {
@@ -209,7 +250,7 @@ func (o *callOutcome) isProgress(e *transcript.Event) bool {
 }
 
 func (o *callOutcome) isComplete() bool {
-	return o.reply != nil && traffic.IsCompleteToolResult(o.reply.Message)
+	return o.reply != nil && o.reply.Message.IsCompleteToolResult()
 }
 
 func (o *callOutcome) isToolError() bool {
@@ -224,7 +265,7 @@ func (o *callOutcome) whyNot() string {
 	switch {
 	case o.reply == nil:
 		return "The tool was still at work when the timeout passed, and was cancelled. Raise --timeout if it needs longer."
-	case o.isToolError():
+	case o.isToolError(), o.succeeded():
 		why = fmt.Sprintf("The tool reported an error: %s.", o.reply.Result().Get("content").Index(0).Get("text"))
 	case o.reply.Result().Get("resultType").Text() == "input_required":
 		why = "The tool asked for input, which this call does not give."
@@ -233,6 +274,9 @@ func (o *callOutcome) whyNot() string {
 	}
 	if o.wantsMoreOfClient() {
 		return why + " It seems to need a capability, and this client declares none."
+	}
+	if o.Given {
+		return why
 	}
 	if len(o.Arguments) == 0 && o.Definition.Get("inputSchema", "properties").Len() == 0 {
 		return why // it takes none
@@ -243,8 +287,12 @@ func (o *callOutcome) whyNot() string {
 // capabilityWords only ever picks a hint.
 var capabilityWords = regexp.MustCompile(`(?i)sampling|elicit|\broots\b|capabilit|client (cannot|does not|doesn't)`)
 
-// wantsMoreOfClient reports whether a call that was answered failed over the client, so that other arguments would not help.
+// needsClient reports whether a call that was answered has asked the client for something.
+func (o *callOutcome) needsClient() bool {
+	return o.asked || traffic.NeedsInput(o.reply.Message) || o.reply.Code() == spec.CodeMissingCapability || o.reply.Code() == spec.CodeURLElicitation
+}
+
+// wantsMoreOfClient is [callOutcome.needsClient], or words to that effect.
 func (o *callOutcome) wantsMoreOfClient() bool {
-	said := o.reply.Err().Get("message").Text() + o.reply.Result().Get("content").Index(0).Get("text").Text()
-	return o.asked || traffic.NeedsInput(o.reply.Message) || o.reply.Code() == spec.CodeMissingCapability || o.reply.Code() == spec.CodeURLElicitation || capabilityWords.MatchString(said)
+	return o.needsClient() || capabilityWords.MatchString(crash.Said(o.reply))
 }

@@ -43,15 +43,17 @@ var callMalformed = &harness.Check{
 
 // toolCalls makes every ordinary call. Its verdicts on tools that did not succeed are what tells the user to supply arguments.
 var toolCalls = &harness.Scenario{
-	Name:       "tool calls",
-	Sends:      "Each allowed tool's valid arguments and, if they succeed, the same with a required one of the wrong type, and then without it.",
-	Needs:      "tools",
-	CallsTools: true,
-	Start:      harness.Own,
-	Client:     callPlainClient,
-	Run:        callTools,
+	Name:         "tool calls",
+	Sends:        "Valid arguments for each allowed tool: first until a call succeeds, and then with one change at a time.",
+	Needs:        "tools",
+	CallsTools:   true,
+	RetriesCalls: true,
+	Start:        harness.Own,
+	Client:       callPlainClient,
+	Run:          callTools,
 	Judges: slices.Concat([]*harness.Check{
 		callArgumentsValidated, callErrorsInResult, callArgumentErrorsInResult, toolcall.OutputMatches, callErrorOutputMatches, callListChangeAnnounced,
 		cancellationNoResponse, cancellationStopsWork, nameHeaderMatches, resumesOwnStream, progressTokenAccepted,
+		noCrash, linksReadable, callsKeptApart, pingDuringCall, resourcesNoCrash, promptsNoCrash,
 	}, paramHeaderChecks),
 }

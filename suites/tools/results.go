@@ -9,10 +9,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
-	"github.com/mcp-conform/mcp-conform/suites/internal/toolcall"
-	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
 var callResultWatchers = []*harness.Check{callTextCopy, callEmbedsResources, callMediaType, callStructuredObject}
@@ -30,14 +27,6 @@ var callErrorOutputMatches = &harness.Check{
 	NotSeen:    "No tool with an outputSchema failed.",
 }
 
-func (t *caller) judgeOutput(o *callOutcome) {
-	t.judgeErrorOutput(o)
-	if o.HasOutputSchema() && !o.succeeded() {
-		t.For(toolcall.OutputMatches).About(o.Name).Untested(reports.Blocked, "%s", o.whyNot())
-	}
-	toolcall.JudgeOutput(t.Conn, o.Call, o.reply)
-}
-
 func (t *caller) judgeErrorOutput(o *callOutcome) {
 	if !o.isToolError() || !o.HasOutputSchema() {
 		return
@@ -52,7 +41,7 @@ func (t *caller) judgeErrorOutput(o *callOutcome) {
 // eachToolResult makes a watcher of the complete results of tools/call, whoever made the call.
 func eachToolResult(see func(w *harness.Watch, about harness.Judge, tool string, result transcript.Value)) func(*harness.Watch) func(*transcript.Event) {
 	return harness.EachMessage(func(w *harness.Watch, e *transcript.Event) {
-		if result, found := e.ResultOf("tools/call"); found && traffic.IsCompleteToolResult(e.Message) {
+		if result, found := e.ResultOf("tools/call"); found && e.Message.IsCompleteToolResult() {
 			tool := e.Request.Message.Params().Get("name").Text()
 			see(w, w.About(tool), tool, result)
 		}

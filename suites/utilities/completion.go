@@ -1,32 +1,52 @@
 package utilities
 
 import (
+	"unicode/utf8"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/crash"
 	"github.com/mcp-conform/mcp-conform/suites/internal/features"
 )
 
 var completionChecks = []*harness.Check{completionAnswered, completionInputValidated, completionAtMost100}
 
-// completable is the first argument of a listed prompt, or the first variable of a listed template.
+// completable is a listed prompt or template, with its first arguments or variables.
 type completable struct {
-	subject, argument string
-	ref               harness.Object
+	subject   string
+	arguments []string
+	ref       harness.Object
 }
 
+const maxCompleted = 10
+
 func completionSample(c *harness.Conn) (all []completable) {
+	add := func(subject string, arguments []string, ref harness.Object) {
+		all = append(all, completable{subject, arguments[:min(len(arguments), maxCompleted)], ref})
+	}
 	for _, prompt := range features.Prompts.Sample(c, func(prompt transcript.Value) bool { return len(features.PromptArguments(prompt, false)) > 0 }) {
 		name := features.Prompts.KeyOf(prompt)
-		all = append(all, completable{name, features.PromptArguments(prompt, false)[0], features.PromptRef(name)})
+		add(name, features.PromptArguments(prompt, false), features.PromptRef(name))
 	}
 	for _, listed := range features.Templates.Sample(c, func(t transcript.Value) bool {
 		return features.TemplateOf(t) != nil && len(features.TemplateOf(t).Varnames()) > 0
 	}) {
-		all = append(all, completable{features.Templates.KeyOf(listed), features.TemplateOf(listed).Varnames()[0], features.TemplateRef(listed)})
+		add(features.Templates.KeyOf(listed), features.TemplateOf(listed).Varnames(), features.TemplateRef(listed))
 	}
 	return all
+}
+
+// completeTyped goes on as a user who types would: the start of a suggestion, and then text that matches none.
+func completeTyped(c *harness.Conn, item completable, argument, suggestion string) {
+	first, _ := utf8.DecodeRuneInString(suggestion)
+	for _, typed := range []string{string(first), "Zoë (100% [日本語"} {
+		reply := features.Call(c, "completion/complete", harness.Object{"ref": item.ref, "argument": harness.Object{"name": argument, "value": typed}})
+		if crash.In(reply, true) {
+			c.About(item.subject).Fail(reply, "Completing %q of %q from %q got %s.", argument, item.subject, typed, reply)
+		}
+	}
 }
 
 // completionExists stops the scenario at error -32601, or skips the check in the revision where that is the way to say no.
@@ -45,7 +65,7 @@ var completionAnswered = &harness.Check{
 	SkipIf:  features.OnlyIfCompletes,
 	Section: "server/utilities/completion#requesting-completions",
 	Rule:    "Completing an argument of a listed prompt or template gets a result, even where there is nothing to suggest.",
-	Sends:   "completion/complete for a sample of the prompts and templates, as many of each as --sample; then for a prompt that is not listed.",
+	Sends:   "completion/complete for each argument of a sample of the prompts and templates, with nothing typed and, where that brings suggestions, with some text; then for a prompt that is not listed.",
 	Passes:  "A result.",
 	Fix:     "Reply with empty values where there is nothing to suggest.",
 	Judges:  []*harness.Check{completionUnknownPrompt},
@@ -55,12 +75,17 @@ var completionAnswered = &harness.Check{
 		}
 		completes := false
 		for _, item := range completionSample(c) {
-			reply := features.CompletionOf(c, item.ref, item.argument)
-			if !completionExists(c, reply) {
-				return
-			}
-			if judge := c.About(item.subject); features.CanJudge(judge, reply) {
-				completes = judge.That(reply.IsResult(), reply, "Completing %q of %q got %s.", item.argument, item.subject, reply) || completes
+			for _, argument := range item.arguments {
+				reply, judge := features.CompletionOf(c, item.ref, argument), c.About(item.subject)
+				if !completionExists(c, reply) {
+					return
+				}
+				if features.CanJudge(judge, reply) {
+					completes = judge.That(reply.IsResult(), reply, "Completing %q of %q got %s.", argument, item.subject, reply) || completes
+				}
+				if suggestion := reply.Result().Get("completion", "values").Index(0).Text(); suggestion != "" {
+					completeTyped(c, item, argument, suggestion)
+				}
 			}
 		}
 		if !completes || !c.Declares("prompts") || c.Revision() == spec.V20241105 {
@@ -101,7 +126,7 @@ var completionInputValidated = &harness.Check{
 			return
 		}
 		for _, item := range completionSample(c) {
-			control := features.CompletionOf(c, item.ref, item.argument)
+			control := features.CompletionOf(c, item.ref, item.arguments[0])
 			if !completionExists(c, control) {
 				return
 			}

@@ -30,10 +30,11 @@ type Permissions struct {
 // Allows reports whether a tool may be called, given whether the server marks it as read-only.
 func (p Permissions) Allows(name string, readOnly bool) bool {
 	_, named := p.Named[name]
-	return (p.All || (p.ReadOnly && readOnly) || named) && !p.bans(name)
+	return (p.All || (p.ReadOnly && readOnly) || named) && !p.Bans(name)
 }
 
-func (p Permissions) bans(name string) bool {
+// Bans reports whether a glob of Never matches the name.
+func (p Permissions) Bans(name string) bool {
 	return slices.ContainsFunc(p.Never, func(glob string) bool { return GlobMatches(glob, name) })
 }
 
@@ -58,7 +59,7 @@ func (c Consent) IsSettled() bool { return c.Tools == nil || c.Tools.isComplete(
 // CheckCall says why the name must not be called, or returns nil. If the tools are not yet known, it calls listTools, which may be nil.
 func (c Consent) CheckCall(name string, listTools func()) error {
 	switch {
-	case c.bans(name):
+	case c.Bans(name):
 		return text.Sentence(fmt.Sprintf("It calls the tool %q, which --never-call forbids.", name))
 	case c.MistypedBan != "":
 		return text.Sentence(fmt.Sprintf("No tool is called while --never-call names %q, which the server does not list.", c.MistypedBan))
@@ -144,7 +145,7 @@ func (t *ToolIndex) Add(tools []transcript.Value, complete bool) {
 		}
 		quoted := strconv.Quote(text.Clip(name, 100))
 		switch t.hasEffects = t.hasEffects || !readOnly; {
-		case t.Permissions.bans(name):
+		case t.Permissions.Bans(name):
 			t.banned = cmp.Or(t.banned, quoted)
 		case !readOnly && !t.Permissions.All && !t.Permissions.Named[name]:
 			t.unsafe = cmp.Or(t.unsafe, quoted)

@@ -71,12 +71,16 @@ func (p *Pending) Follow(match func(*transcript.Event) bool, timeout time.Durati
 	c := p.conn
 	var seen int
 	c.monitor.Do(func() { seen = c.events.positionAfter(p.Request) })
-	_, incident = p.waitResuming(timeout, func() bool {
+	inTime, incident := p.waitResuming(timeout, func() bool {
 		if found == nil {
 			found = c.events.find(&seen, match)
 		}
 		return found != nil || p.isSettled()
 	})
+	// A brief look at a request that is still at work shows nothing of the server.
+	if !inTime && incident == nil && timeout >= c.dialer.Timeout {
+		c.transport.TimedOut(timeout)
+	}
 	return found, incident
 }
 
@@ -120,7 +124,6 @@ func (p *Pending) waitResuming(timeout time.Duration, done func() bool) (inTime 
 			return false, incident
 		}
 		if !inTime {
-			c.transport.TimedOut(timeout)
 			return false, nil
 		}
 		var owed bool
@@ -144,6 +147,9 @@ func (p *Pending) wait() (reply *transcript.Reply, incident *Incident) {
 	inTime, incident := p.waitResuming(timeout, p.isSettled)
 	if incident != nil {
 		return nil, incident
+	}
+	if !inTime {
+		c.transport.TimedOut(timeout)
 	}
 	c.monitor.Update(func() {
 		if incident = p.hiddenAnswer(inTime, timeout, c.events.count()-before); incident == nil {

@@ -16,6 +16,8 @@ type Settings struct {
 	// RevisionsChosen is set where the user named the revisions to judge, or asked for all.
 	RevisionsChosen bool
 	AllowsCalls     bool
+	// JudgesAllCalls is set where a wanted result rests on every scenario that calls tools.
+	JudgesAllCalls bool
 	// Timeout is how long the client waited for an answer.
 	Timeout time.Duration
 	Limits  limits.Limits
@@ -78,7 +80,7 @@ func (p *Plan) Scenarios() []*Source {
 		switch {
 		case !s.IsScenario, s.CallsTools && !p.AllowsCalls, p.Server.NeedsAuth && !s.Anonymous:
 			return true
-		case p.Needs(s):
+		case p.Needs(s), s.CallsTools && p.JudgesAllCalls && s.skipReason(p.Server) == "":
 			return false
 		}
 		isWatched := len(p.watchers) > 0 || (s.NamesTools && len(p.Reviewers(s)) > 0)

@@ -75,7 +75,7 @@ func (r *Requirement) result(revision spec.Revision, found *findings, f *finding
 		Examined: found.examined, Failures: found.failures,
 	}
 	if f.Status == reports.Fail {
-		result.Fix = cmp.Or(f.Fix, r.Fix)
+		result.Fix, result.Calls = cmp.Or(f.Fix, r.Fix), f.calls
 	}
 	if slices.ContainsFunc(found.subjects, func(f *finding) bool { return f.Subject != "" }) {
 		for i, about := range found.subjects {

@@ -45,7 +45,8 @@ func Broken(fault any) Verdict {
 type finding struct {
 	Verdict
 	evidence   []reports.Evidence
-	method     string // whose reply it depends on
+	calls      []reports.Call // repeat a failure
+	method     string         // whose reply it depends on
 	lacksScope bool
 }
 
@@ -68,6 +69,7 @@ type Tally struct {
 	mu    sync.Mutex
 	all   map[*Requirement]*findings
 	seen  subjectSet
+	calls []reports.Call
 	store *findingStore // nil for the sum of tallies
 }
 
@@ -134,8 +136,22 @@ func (t *Tally) Add(r *Requirement, v Verdict) {
 	if t.store != nil && len(found.subjects) >= fewSubjects && found.first[f.Status] != nil && found.isNew(f) {
 		found.keep(t.store.share(f))
 	} else if found.keep(f) && v.At != nil {
-		f.evidence = v.At.Evidence()
+		f.evidence, f.calls = v.At.Evidence(), t.calls
 	}
+}
+
+// SetCalls gives the tool calls that repeat the failures which are added from now on, or nil.
+func (t *Tally) SetCalls(calls []reports.Call) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.calls = calls
+}
+
+// Calls returns what [Tally.SetCalls] was given last.
+func (t *Tally) Calls() []reports.Call {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.calls
 }
 
 // methodOf returns the method whose reply some evidence is, or "". What follows a breach says nothing of the method.

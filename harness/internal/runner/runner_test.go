@@ -97,6 +97,13 @@ var _ = Describe("a schedule", func() {
 		Expect([]bool{tries[0].lastTry, tries[1].lastTry}).To(Equal([]bool{false, true}))
 	})
 
+	It("does not repeat a job that retries its own calls", func() {
+		s := &script{outcomes: map[int][]Outcome{0: {{Reached: true, Unstable: true, Failed: true}}}}
+		s.run(NewPool(4, 0), Job{CallsTools: true, Once: true})
+		Expect(s.log).To(HaveLen(1))
+		Expect(s.log[0].lastTry).To(BeTrue())
+	})
+
 	It("starts over, one at a time, where the server cannot take two connections", func() {
 		s, pool := &script{outcomes: map[int][]Outcome{0: {{Contended: true, Failed: true}}}}, NewPool(4, 0)
 		tries := s.run(pool, Job{}, Job{})

@@ -24,6 +24,8 @@ type Job struct {
 	Late bool
 	// OwnHandshake is set for a job that sends initialize itself.
 	OwnHandshake bool
+	// Once is set for a job that calls tools, and whose first try is its last unless the server was never reached.
+	Once bool
 }
 
 // Try is one run of a job. Its outcome may change until its connection is closed.
@@ -85,6 +87,9 @@ func (s *Schedule[T]) Run(ctx context.Context) (tries map[int]T, connections int
 	for i := range s.Jobs {
 		// The refusal that ended the run is the finding, and no further try could be made.
 		o := s.tries[i].Outcome()
+		if s.Jobs[i].Once && o.Reached {
+			continue
+		}
 		if endedRun := s.gone && o.OpenFailed && o.NewcomerRefused; Retry(o) != NoRetry && !endedRun && ctx.Err() == nil {
 			s.Forget()
 			s.runQueue([]int{i}, false, true)
@@ -134,7 +139,7 @@ func (s *Schedule[T]) runQueue(queue []int, parallel, lastTry bool) {
 	defer worker.Close()
 	for _, job := range queue {
 		if !parallel || !s.Pool.IsSerial() {
-			s.note(job, worker.Run(job, lastTry), parallel, lastTry)
+			s.note(job, worker.Run(job, lastTry || s.Jobs[job].Once), parallel, lastTry)
 		}
 	}
 }

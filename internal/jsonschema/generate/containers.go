@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// object drafts the members that are required, asked for, or needed to keep a default address from being used.
+// object drafts the members that are required, or needed to keep a default address from being used.
 func (m *maker) object(s parts, at place, turn int) (any, error) {
-	names, s, err := m.withDependents(slices.Concat(s.required(), m.wantedAt(at), m.addressDefaults(s)), s)
+	names, s, err := m.withDependents(slices.Concat(s.required(), m.addressDefaults(s)), s)
 	if err != nil {
 		return nil, err
 	}
@@ -90,17 +90,6 @@ func (m *maker) withDependents(queue []string, s parts) (names []string, _ parts
 	}
 	return names, s, nil
 }
-
-func (m *maker) wantedAt(at place) (names []string) {
-	for _, path := range m.wanted {
-		if len(path) > len(at.path) && slices.Equal(path[:len(at.path)], at.path) {
-			names = append(names, path[len(at.path)])
-		}
-	}
-	return names
-}
-
-func (m *maker) wantsBelow(at place) bool { return len(m.wantedAt(at)) > 0 }
 
 // addressDefaults lists the members that default to a real address. Left out, they would send the server there.
 func (m *maker) addressDefaults(s parts) []string {

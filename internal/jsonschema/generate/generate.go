@@ -27,15 +27,12 @@ var (
 )
 
 // From returns a value that is valid against the schema. Both are decoded JSON with json.Number.
-func From(schema any) (any, error) { return Including(schema) }
-
-// Including is [From] with optional members filled in too. Each is given as the keys that lead to it.
-func Including(schema any, members ...[]string) (any, error) {
+func From(schema any) (any, error) {
 	compiled, err := untrusted.Compile(schema)
 	if err != nil {
 		return nil, fmt.Errorf("the schema cannot be read: %w", err)
 	}
-	m := &maker{references: newReferences(schema), wanted: members, rejections: map[string]int{}}
+	m := &maker{references: newReferences(schema), rejections: map[string]int{}}
 	for round := range maxDrafts {
 		draft, err := m.value([]any{schema}, place{})
 		if err = cmp.Or(m.spend(0), err); err != nil {
@@ -56,9 +53,10 @@ func Including(schema any, members ...[]string) (any, error) {
 // maker drafts values for one schema.
 type maker struct {
 	references
-	wanted     [][]string
 	rejections map[string]int // by place
 	effort     int
+	// serial, if set, makes the text for a pattern unlike that of any other serial.
+	serial int
 }
 
 // place is where in the value a draft stands.
@@ -143,7 +141,7 @@ func (m *maker) draft(s parts, at place) (any, error) {
 		return nil, err
 	}
 	suggested := slices.DeleteFunc(s.suggestions(), func(v any) bool { return v == nil || leadsSomewhere(v, s.addressKind(at.name)) })
-	if turn < len(suggested) && !m.wantsBelow(at) && !m.overridesBelow(s, suggested[turn]) {
+	if turn < len(suggested) && !m.overridesBelow(s, suggested[turn]) {
 		return suggested[turn], m.spend(size(suggested[turn]))
 	}
 	turn = max(turn-len(suggested), 0)

@@ -25,9 +25,9 @@ func decoded(text string) any {
 	return value
 }
 
-func made(schema string, members ...[]string) string {
+func made(schema string) string {
 	GinkgoHelper()
-	value, err := generate.Including(decoded(schema), members...)
+	value, err := generate.From(decoded(schema))
 	Expect(err).NotTo(HaveOccurred())
 	encoded, err := json.Marshal(value)
 	Expect(err).NotTo(HaveOccurred())
@@ -109,10 +109,6 @@ var _ = Describe("an optional member", func() {
 	It("is given where its default is a real address", func() {
 		Expect(made(`{"properties":{"data":{"type":"string","format":"uri","default":"https://example.com/a"},"n":{"default":1}},"default":{}}`)).
 			To(MatchJSON(`{"data":"https://sample.invalid/"}`))
-	})
-
-	It("is given where it is asked for", func() {
-		Expect(made(`{"properties":{"a":{"default":{},"properties":{"b":{"type":"integer"},"c":{}}}}}`, []string{"a", "b"})).To(MatchJSON(`{"a":{"b":1}}`))
 	})
 })
 

@@ -14,15 +14,7 @@ type limit struct {
 // number drafts the allowed number nearest to 1, and on later turns its neighbours.
 func number(s parts, whole bool, turn int) (any, error) {
 	low, high := s.limit("minimum", "exclusiveMinimum", 1), s.limit("maximum", "exclusiveMaximum", -1)
-	var step *big.Rat
-	if whole {
-		step = big.NewRat(1, 1)
-	}
-	for _, value := range s.all("multipleOf") {
-		if factor := exact(value); factor != nil && factor.Sign() > 0 {
-			step = commonMultiple(step, factor)
-		}
-	}
+	step := s.step(whole)
 	if step != nil {
 		return multipleWithin(step, low, high, turn)
 	}
@@ -35,6 +27,19 @@ func number(s parts, whole bool, turn int) (any, error) {
 		step.Quo(step, big.NewRat(10, 1))
 	}
 	return nil, errImpossible
+}
+
+// step is what every allowed number is a multiple of, or nil.
+func (s parts) step(whole bool) (step *big.Rat) {
+	if whole {
+		step = big.NewRat(1, 1)
+	}
+	for _, value := range s.all("multipleOf") {
+		if factor := exact(value); factor != nil && factor.Sign() > 0 {
+			step = commonMultiple(step, factor)
+		}
+	}
+	return step
 }
 
 func multipleWithin(step *big.Rat, low, high limit, turn int) (any, error) {
@@ -56,9 +61,18 @@ func multipleWithin(step *big.Rat, low, high limit, turn int) (any, error) {
 			n.Set(first)
 		}
 	}
+	return multiple(step, n), nil
+}
+
+func multiple(step *big.Rat, n *big.Int) json.Number {
 	made := new(big.Rat).Mul(step, new(big.Rat).SetInt(n))
 	digits, _ := made.FloatPrec() // a multiple of a decimal is a decimal
-	return json.Number(made.FloatString(digits)), nil
+	return json.Number(made.FloatString(digits))
+}
+
+// admits reports whether a number lies on the limit's inner side.
+func (l limit) admits(number *big.Rat, inward int) bool {
+	return l.value == nil || number.Cmp(l.value) == inward || (!l.exclusive && number.Cmp(l.value) == 0)
 }
 
 // steps returns the multiple of step that is nearest to the limit on its inner side, which is 1 for above and -1 for below.

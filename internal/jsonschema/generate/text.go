@@ -2,6 +2,7 @@ package generate
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"regexp"
 	"regexp/syntax"
 	"strconv"
@@ -30,14 +31,9 @@ func (m *maker) text(s parts, name string, turn int) (any, error) {
 	if err := m.spend(least); err != nil {
 		return nil, err
 	}
-	var patterns []*regexp.Regexp
-	for _, pattern := range s.all("pattern") {
-		if compiled, err := regexp.Compile(inGoSyntax(as[string](pattern))); err == nil {
-			patterns = append(patterns, compiled)
-		}
-		if err := m.spend(len(as[string](pattern))); err != nil {
-			return nil, err
-		}
+	patterns, err := m.patterns(s)
+	if err != nil {
+		return nil, err
 	}
 	fits := func(candidate string) bool {
 		for _, pattern := range patterns {
@@ -54,11 +50,18 @@ func (m *maker) text(s parts, name string, turn int) (any, error) {
 			return candidate, nil
 		}
 	}
+	lengths := []int{0, 1, 2, 3, least / 2, least - 2, least - 1, least}
+	if m.serial > 0 {
+		lengths = append([]int{5, 3}, lengths...)
+	}
 	for _, pattern := range patterns {
 		tree, _ := syntax.Parse(pattern.String(), syntax.Perl) // it has compiled
-		for _, repeats := range []int{0, 1, 2, 3, least / 2, least - 2, least - 1, least} {
-			for _, extra := range []int{repeats, max(least, repeats)} {
+		for _, repeats := range lengths {
+			for _, extra := range []int{repeats + min(m.serial, 2*repeats), max(least, repeats)} {
 				w := &speller{turn: turn, repeats: repeats, extra: extra}
+				if m.serial > 0 {
+					w.random = rand.New(rand.NewPCG(uint64(m.serial), 0))
+				}
 				w.spell(tree)
 				if err := m.spend(w.effort); err != nil {
 					return nil, err
@@ -76,6 +79,19 @@ func (m *maker) text(s parts, name string, turn int) (any, error) {
 		return "", nil
 	}
 	return nil, errImpossible
+}
+
+// patterns returns those that Go can read. Validation has the last word on the rest.
+func (m *maker) patterns(s parts) (patterns []*regexp.Regexp, _ error) {
+	for _, pattern := range s.all("pattern") {
+		if err := m.spend(len(as[string](pattern))); err != nil {
+			return nil, err
+		}
+		if compiled, err := regexp.Compile(inGoSyntax(as[string](pattern))); err == nil {
+			patterns = append(patterns, compiled)
+		}
+	}
+	return patterns, nil
 }
 
 func (s parts) plainText(turn, least, most int) string {
@@ -105,8 +121,9 @@ func inGoSyntax(pattern string) string {
 // speller writes a string that a pattern matches.
 type speller struct {
 	turn    int
-	repeats int // what each repetition adds to its minimum
-	extra   int // what they may add in all
+	repeats int        // what each repetition adds to its minimum
+	extra   int        // what they may add in all
+	random  *rand.Rand // picks the letters and digits, if set
 	out     []rune
 	effort  int
 }
@@ -154,7 +171,11 @@ func (w *speller) repeat(node *syntax.Regexp, least, most int) {
 func (w *speller) character(ranges []rune) {
 	var allowed []rune
 	var fallback rune
-	for _, r := range "aA1bB2-_cC3!" {
+	preferred := "aA1bB2-_cC3!"
+	if w.random != nil {
+		preferred = "abcdefghjkmnpqrstuvwxyzABCDEFGHJKMNPQRSTUVWXYZ23456789"
+	}
+	for _, r := range preferred {
 		for i := 0; i < len(ranges); i += 2 {
 			if ranges[i] <= r && r <= ranges[i+1] {
 				allowed = append(allowed, r)
@@ -166,6 +187,8 @@ func (w *speller) character(ranges []rune) {
 	}
 	w.effort += len(ranges) / 16
 	switch {
+	case len(allowed) > 0 && w.random != nil:
+		w.out = append(w.out, allowed[w.random.IntN(len(allowed))])
 	case len(allowed) > 0:
 		w.out = append(w.out, allowed[w.turn*(len(w.out)+1)%len(allowed)])
 	case len(ranges) > 0:

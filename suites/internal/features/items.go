@@ -58,9 +58,7 @@ func IsOnTheWeb(uri string) bool {
 
 // ResourceSample returns the URIs of the sampled resources that can be read through the server.
 func ResourceSample(c *harness.Conn) []string {
-	return Resources.Keys(Resources.Sample(c, func(resource transcript.Value) bool {
-		return !IsOnTheWeb(Resources.KeyOf(resource)) && FitsMessage(c, resource)
-	}))
+	return Resources.Keys(Resources.Sample(c, func(resource transcript.Value) bool { return MayRead(c, resource) }))
 }
 
 // TemplateOf is nil for a template that is malformed, which is the schema's finding.

@@ -2,6 +2,7 @@
 package features
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -67,35 +68,60 @@ func (l List) Unlisted(c *harness.Conn, name string) string {
 	return name
 }
 
-// Sample picks --sample of the items that suit, spread evenly over their sorted keys, so that the order of the list does not matter.
-func (l List) Sample(c *harness.Conn, suits func(transcript.Value) bool) []transcript.Value {
-	byKey := map[string]transcript.Value{}
+// Sample picks --sample of the items that suit, whatever the order of the list: the smallest and the largest of each
+// media type, and then an even spread. It returns them sorted by key.
+func (l List) Sample(c *harness.Conn, suits func(transcript.Value) bool) (picked []transcript.Value) {
+	type entry struct {
+		item      transcript.Value
+		mediaType string
+		size      float64
+	}
+	byKey := map[string]entry{}
 	for _, item := range l.Items(c) {
 		if item.Get(l.ListKey).IsString() && suits(item) {
-			byKey[l.KeyOf(item)] = item
+			byKey[l.KeyOf(item)] = entry{item, item.Get("mimeType").Text(), item.Get("size").Float()}
 		}
 	}
-	var picked []transcript.Value
-	for _, key := range SampleOf(c, slices.Collect(maps.Keys(byKey))) {
-		picked = append(picked, byKey[key])
+	keys := slices.SortedFunc(maps.Keys(byKey), func(a, b string) int {
+		return cmp.Or(cmp.Compare(byKey[a].mediaType, byKey[b].mediaType), cmp.Compare(byKey[a].size, byKey[b].size), cmp.Compare(a, b))
+	})
+	var smallest, largest []string
+	for i, key := range keys {
+		if i == 0 || byKey[keys[i-1]].mediaType != byKey[key].mediaType {
+			smallest = append(smallest, key)
+		}
+		if byKey[key].size > 0 && (i == len(keys)-1 || byKey[keys[i+1]].mediaType != byKey[key].mediaType) {
+			largest = append(largest, key)
+		}
+	}
+	for _, key := range spread(c, keys, append(smallest, largest...)) {
+		picked = append(picked, byKey[key].item)
 	}
 	return picked
 }
 
-// SampleOf is [List.Sample] for keys. It returns them sorted.
+// SampleOf is [List.Sample] for keys.
 func SampleOf(c *harness.Conn, keys []string) []string {
-	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
+	return spread(c, slices.Compact(slices.Sorted(slices.Values(keys))), nil)
+}
+
+// spread picks the preferred keys, and as many others at even steps as --sample leaves room for. It returns them sorted.
+func spread(c *harness.Conn, keys, preferred []string) []string {
 	size, wanted := min(len(keys), c.Options().Sample), map[string]bool{}
 	if size == 0 {
 		return nil
 	}
-	for i := range size {
-		wanted[keys[i*len(keys)/size]] = true
+	for _, key := range preferred[:min(len(preferred), size)] {
+		wanted[key] = true
+	}
+	others := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return wanted[key] })
+	for i, room := 0, size-len(wanted); i < room; i++ {
+		wanted[others[(2*i+1)*len(others)/(2*room)]] = true
 	}
 	for _, item := range c.Options().SampleAlso {
 		wanted[item] = true
 	}
-	return slices.DeleteFunc(keys, func(key string) bool { return !wanted[key] })
+	return slices.Sorted(slices.Values(slices.DeleteFunc(keys, func(key string) bool { return !wanted[key] })))
 }
 
 // JudgeUnique fails a key that one page has twice, or that two pages give to different items. Pages may overlap.

@@ -2,7 +2,6 @@
 package toolcall
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -12,12 +11,12 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/internal/jsonschema/generate"
-	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
 	"github.com/mcp-conform/mcp-conform/internal/paramheader"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/crash"
+	"github.com/mcp-conform/mcp-conform/suites/internal/explore"
 )
 
 // Call is a call that the user allows, with arguments that are valid against the tool's input schema.
@@ -25,31 +24,38 @@ type Call struct {
 	Name       string
 	Definition transcript.Value
 	Arguments  harness.Object
-	given      bool // the arguments are the user's
+	Given      bool // the arguments are the user's
 	ReadOnly   bool
 	Repeated   bool // the name is listed more than once, so definition may not be the one that is served
 	catalog    *catalog
 }
 
-// Allowed is the only way in which a check may pick a tool. It gives the calls in the order of
-// the list, and marks the scenario's check untested for each allowed tool that has no arguments.
+// Allowed is the only way in which a check may pick a tool. It first makes the user's setup calls. It gives the calls in
+// the order of the list, and marks the scenario's check untested for each allowed tool that has no arguments.
 func Allowed(c *harness.Conn) []Call {
+	listed, options := &catalog{called: map[string]Call{}}, c.Options().Calls
+	tools := listed.load(c.List("tools/list"))
+	listed.setUp(c)
 	var calls []Call
-	for _, tool := range allowedTools(c) {
-		for _, given := range givenArguments(c.Options().Calls, tool.Name) {
-			if call, err := tool.withArguments(given); err != nil {
-				c.About(tool.Name).Untested(reports.Blocked, "The tool was not called: %v. %s", err, tool.HowToSupply())
-			} else {
+	for _, tool := range tools {
+		isNamed := slices.ContainsFunc(options.Named, func(named harness.NamedCall) bool { return named.Name == tool.Name })
+		if (!isNamed && !options.Tools.Covers(tool.ReadOnly)) || c.MayCall(tool.Name) != nil {
+			continue
+		}
+		for _, given := range givenArguments(options, tool.Name) {
+			call, err := tool.withNamed(c, given)
+			if err == nil {
 				calls = append(calls, call)
+				continue
+			}
+			reason := fmt.Sprintf("The tool was not called: %v. %s", err, tool.HowToSupply())
+			c.About(tool.Name).Untested(reports.Blocked, "%s", reason)
+			if c.NoteTool(tool.Name, harness.ToolNote{Reason: reason}); len(given.Arguments) > 0 {
+				c.CannotObey("The tool %q was not called: %v.", tool.Name, err)
 			}
 		}
 	}
 	return calls
-}
-
-func allowedTools(c *harness.Conn) []Call {
-	tools := (&catalog{called: map[string]Call{}}).load(c.List("tools/list"))
-	return slices.DeleteFunc(tools, func(t Call) bool { return c.MayCall(t.Name) != nil })
 }
 
 // givenArguments returns each --call that gives a tool arguments, or else one that gives none.
@@ -61,22 +67,54 @@ func givenArguments(calls harness.Calls, name string) []harness.NamedCall {
 	return given
 }
 
-// withArguments checks the arguments that were given, or makes some up.
-func (t Call) withArguments(named harness.NamedCall) (_ Call, err error) {
-	schema := t.Definition.Get("inputSchema")
-	if t.Arguments, err = named.Decode(schema); err != nil || t.Arguments != nil {
-		t.given = true
+// withNamed checks the arguments that were given, or makes some up.
+func (t Call) withNamed(c *harness.Conn, named harness.NamedCall) (_ Call, err error) {
+	if t.Arguments, err = named.Decode(t.Definition.Get("inputSchema"), t.catalog.saved); err != nil || t.Arguments != nil {
+		t.Given = true
 		return t, err
 	}
-	made, err := generate.From(schema.Data())
-	if t.Arguments, _ = made.(harness.Object); err == nil && t.Arguments == nil {
-		err = errors.New("its input schema does not describe an object")
+	if worked := Worked(c)[t.Name]; len(worked) > 0 {
+		call := t.WithArguments(worked[0])
+		if valid, _ := call.Validity(); valid {
+			return call, nil
+		}
 	}
+	t.Arguments, err = t.Operation().FirstArguments(t.catalog.nouns, t.catalog.saved)
 	return t, err
 }
 
+// WorkedArguments holds, for each read-only tool, some arguments that have worked in this run.
+type WorkedArguments map[string][]harness.Object
+
+// Worked returns the run's [WorkedArguments], which may be added to.
+func Worked(c *harness.Conn) WorkedArguments {
+	worked := harness.Remembered[WorkedArguments](c)
+	if *worked == nil {
+		*worked = WorkedArguments{}
+	}
+	return *worked
+}
+
+// Operation describes the tool to the explorer.
+func (t Call) Operation() *explore.Operation {
+	hints := t.Definition.Get("annotations")
+	return &explore.Operation{
+		Name: t.Name, Description: t.Definition.Get("description").Text(), Schema: t.Definition.Get("inputSchema").Data(), IsTool: true, ReadOnly: t.ReadOnly,
+		OnlyAdds: hints.Get("destructiveHint").Data() == false && !hints.Get("idempotentHint").IsTrue(),
+	}
+}
+
+// Saved returns what the setup calls have saved.
+func (t Call) Saved() map[string]any { return t.catalog.saved }
+
+// WithArguments returns the call with others.
+func (t Call) WithArguments(arguments harness.Object) Call {
+	t.Arguments = arguments
+	return t
+}
+
 // MayRepeat reports whether a probe may change, cancel or repeat the call. One that the user spelt out for a tool with effects is left alone.
-func (t Call) MayRepeat() bool { return !t.given || t.ReadOnly }
+func (t Call) MayRepeat() bool { return !t.Given || t.ReadOnly }
 
 // NotRepeated is why a probe was not made where MayRepeat forbids it.
 const NotRepeated = "A call with given arguments of a tool that is not read-only is never changed, or repeated for a probe. To test this, name the tool without arguments, in a sandbox."
@@ -106,22 +144,17 @@ func (t Call) edited(path []string, edit func(members harness.Object, key string
 
 // Validity tells whether the arguments fit the input schema. Neither is true where it cannot be applied.
 func (t Call) Validity() (valid, invalid bool) {
-	broken, err := violations(t.Definition.Get("inputSchema").Data(), t.Arguments)
+	broken, err := t.catalog.violations(t.Definition.Get("inputSchema"), false, t.Arguments)
 	return err == nil && len(broken) == 0, len(broken) > 0
 }
 
-func violations(schema, instance any) ([]untrusted.Violation, error) {
-	compiled, err := untrusted.Compile(schema)
-	if err != nil {
-		return nil, err
-	}
-	return compiled.Validate(instance)
-}
+// Shown returns the arguments for a sentence.
+func (t Call) Shown() string { return crash.Shown(t.Arguments) }
 
 // HowToSupply is a sentence on how the user gives the tool arguments.
 func (t Call) HowToSupply() string {
 	example := "{…}"
-	if encoded, err := text.JSON(t.Arguments); err == nil && len(t.Arguments) > 0 && len(encoded) <= 200 && !t.given {
+	if encoded, err := text.JSON(t.Arguments); err == nil && len(t.Arguments) > 0 && len(encoded) <= 200 && !t.Given {
 		example = string(encoded)
 	}
 	return fmt.Sprintf("Give it arguments that work with --call %s.", shellescape.Quote(t.Name+"="+example))
@@ -145,17 +178,18 @@ func (t Call) Send(c *harness.Conn, options ...harness.Option) *harness.Pending 
 	return c.Send("tools/call", harness.Object{"name": t.Name, "arguments": t.Arguments}, append([]harness.Option{mirroring}, options...)...)
 }
 
-// CancelSlow cancels a call that has timed out. The request behind it tells a slow tool from a server that no longer answers.
-func CancelSlow(c *harness.Conn, call *harness.Pending) {
+// CancelSlow cancels a call that has timed out. A request behind it shows whether the server still answers.
+func CancelSlow(c *harness.Conn, call *harness.Pending) (stillAnswers bool) {
 	call.Cancel()
 	timeout := c.Options().Timeout
 	if c.Server().ProbeMethod == "ping" {
-		c.Probe(harness.Within(timeout))
-		return
+		return !c.Probe(harness.Within(timeout)).IsLost()
 	}
 	// Only a ping has to be answered promptly. Any other request may wait its turn behind the tool.
 	if c.Probe(harness.Within(timeout), harness.Breaking("it does not wait for a tool")).IsLost() {
 		c.NoVerdict("The server answered nothing for %s after %s had timed out. If that tool is slow, raise --timeout or leave it out with --never-call.",
 			timeout, call.Request.Subject())
+		return false
 	}
+	return true
 }

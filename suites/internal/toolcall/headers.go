@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcp-conform/mcp-conform/harness"
-	"github.com/mcp-conform/mcp-conform/internal/jsonschema/generate"
 	"github.com/mcp-conform/mcp-conform/internal/paramheader"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -19,9 +17,8 @@ func (t Call) WithHeaderParams() (_ Call, mirrors bool) {
 	for _, param := range t.HeaderParams() {
 		paths = append(paths, param.Path)
 	}
-	if len(paths) > 0 && !t.given {
-		made, _ := generate.Including(t.Definition.Get("inputSchema").Data(), paths...) // the required ones may do
-		if arguments, isObject := made.(harness.Object); isObject {
+	if len(paths) > 0 && !t.Given {
+		if arguments, err := t.Operation().FirstArguments(t.catalog.nouns, t.catalog.saved, paths...); err == nil { // or else the required ones may do
 			t.Arguments = arguments
 		}
 	}

@@ -3,15 +3,16 @@ package toolcall
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/crash"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
@@ -24,7 +25,7 @@ var OutputMatches = &harness.Check{
 	Section:    "server/tools#output-schema",
 	Rule:       "A tool with an outputSchema returns structuredContent that is valid against it, unless the result is an error.",
 	Sends:      "Each allowed call: as a client without capabilities, as one with all, and as a task where the tool takes one. The calls of your own scenarios are judged too.",
-	Passes:     "structuredContent is there, and valid.",
+	Passes:     "structuredContent is there, and valid. An error in which the server itself says that the result broke the schema fails.",
 	Fix:        "Return structuredContent that fits outputSchema, or change the schema to say what the tool returns.",
 	NotSeen:    "No allowed tool has an outputSchema.",
 
@@ -52,7 +53,7 @@ func reviewOutput(c *harness.Conn, events []*transcript.Event) {
 			toolOfTask[task.Text()] = name
 		}
 		switch tool := current.byName[name]; {
-		case !traffic.IsCompleteToolResult(e.Message) || !tool.HasOutputSchema():
+		case !e.Message.IsCompleteToolResult() || !tool.HasOutputSchema():
 		case slices.ContainsFunc(events[i:], traffic.AnnouncesTools):
 			c.About(name).Untested(reports.NotSeen, "The server changed its tools after the call.")
 		case !fitsOutputSchema(tool, e.Message.Result(), c.Revision()) && !tool.agreesWith(atStart().byName[name], "outputSchema"):
@@ -70,21 +71,44 @@ func (t Call) HasOutputSchema() bool {
 
 // JudgeOutput holds the final reply of a call against its outputSchema, however the call was made. The reply may be nil.
 func JudgeOutput(c *harness.Conn, call Call, reply *transcript.Reply) {
-	if reply == nil || !traffic.IsCompleteToolResult(reply.Message) || reply.Result().Get("isError").IsTrue() {
-		return
+	if reply != nil && reply.What() != "tools/call" && reply.IsCompleteToolResult() && traffic.Succeeded(reply) {
+		c.NoteTool(call.Name, harness.ToolNote{Succeeded: true})
 	}
-	switch tool, unchanged := call.asCalled(c); {
-	case !tool.HasOutputSchema():
-	case unchanged:
-		judgeStructured(c.For(OutputMatches).About(tool.Name), tool, reply.Result(), c.Revision())
-	default:
-		c.For(OutputMatches).About(tool.Name).Untested(reports.NotSeen, "The call changed the tool's own outputSchema.")
+	if fail := OutputFailure(c, call, reply); fail != nil {
+		fail()
 	}
 }
 
+// OutputFailure is [JudgeOutput] that leaves a failure to the caller to report. It returns nil if there is none.
+func OutputFailure(c *harness.Conn, call Call, reply *transcript.Reply) (fail func()) {
+	if reply == nil || reply.Answer == nil {
+		return nil
+	}
+	about := c.For(OutputMatches).About(call.Name)
+	if said := crash.Said(reply); !traffic.Succeeded(reply) && call.HasOutputSchema() && crash.BrokeOutput(said) {
+		return func() {
+			about.Fail(reply, "For the arguments %s, the server says that the result of %q broke its outputSchema: %q.", call.Shown(), call.Name, text.Clip(said, 300))
+		}
+	}
+	if !reply.IsCompleteToolResult() || reply.Result().Get("isError").IsTrue() {
+		return nil
+	}
+	switch tool, unchanged := call.asCalled(c); {
+	case !tool.HasOutputSchema():
+	case !unchanged:
+		about.Untested(reports.NotSeen, "The call changed the tool's own outputSchema.")
+	case fitsOutputSchema(tool, reply.Result(), c.Revision()):
+		about.Pass()
+	default:
+		return func() { judgeStructured(about, tool, reply.Result(), c.Revision()) }
+	}
+	return nil
+}
+
 func fitsOutputSchema(tool Call, result transcript.Value, revision spec.Revision) bool {
-	broken, _ := tool.OutputViolations(result.Get("structuredContent"), revision) // a schema that cannot be applied fails nothing
-	return result.Get("structuredContent").Exists() && len(broken) == 0
+	structured := result.Get("structuredContent")
+	broken, err := tool.OutputViolations(structured, revision)
+	return structured.Exists() && (structured.IsObject() || revision.IsStateless()) && err == nil && len(broken) == 0
 }
 
 func judgeStructured(about harness.Judge, tool Call, result transcript.Value, revision spec.Revision) {
@@ -106,12 +130,10 @@ func judgeStructured(about harness.Judge, tool Call, result transcript.Value, re
 
 // OutputViolations accepts either dialect where neither the revision nor the schema names one.
 func (t Call) OutputViolations(content transcript.Value, revision spec.Revision) ([]untrusted.Violation, error) {
-	schema, structured := t.Definition.Get("outputSchema").Data().(harness.Object), content.Data()
-	broken, err := violations(schema, structured)
-	if (err != nil || len(broken) > 0) && schema["$schema"] == nil && revision < spec.V20251125 {
-		older := maps.Clone(schema)
-		older["$schema"] = "http://json-schema.org/draft-07/schema#"
-		return violations(older, structured)
+	schema := t.Definition.Get("outputSchema")
+	broken, err := t.catalog.violations(schema, false, content.Data())
+	if (err != nil || len(broken) > 0) && !schema.Get("$schema").Exists() && revision < spec.V20251125 {
+		return t.catalog.violations(schema, true, content.Data())
 	}
 	return broken, err
 }

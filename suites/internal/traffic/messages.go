@@ -33,14 +33,6 @@ func AnnouncesTools(e *transcript.Event) bool {
 	return announces
 }
 
-// IsCompleteToolResult tells a tool's result from a request for input, or a task.
-func IsCompleteToolResult(message transcript.Message) bool {
-	result := message.Result()
-	kind := result.Get("resultType")
-	return message.IsResult() && result.IsObject() && (!kind.Exists() || kind.Text() == "complete") &&
-		(result.Get("content").Exists() || !result.Get("task").Exists())
-}
-
 // MaxRemembered bounds each table of ids that a watcher keeps.
 const MaxRemembered = 10_000
 

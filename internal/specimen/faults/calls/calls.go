@@ -11,9 +11,9 @@ import (
 type object = map[string]any
 
 func Quirks() []specimen.Quirk {
-	quirks := slices.Concat(argumentQuirks(), resultQuirks(), headerQuirks(), progressQuirks(), cancellationQuirks())
+	quirks := slices.Concat(argumentQuirks(), resultQuirks(), headerQuirks(), progressQuirks(), cancellationQuirks(), crashQuirks(), conversationQuirks())
 	for i := range quirks {
 		quirks[i].CallsTools = true
 	}
-	return slices.Concat(quirks, quirksWithoutTools())
+	return slices.Concat(quirks, quirksWithoutTools(), featureCrashQuirks())
 }

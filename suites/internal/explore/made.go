@@ -1,0 +1,91 @@
+package explore
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// This file tells what the run has made from what was there before it. Only the first may be handed to a write.
+
+// learn takes the values of a call that succeeded.
+func (t *Tour) learn(s *step, result any, sent []madeUp) {
+	o, m := s.op, t.memory
+	var ids, all []*known
+	o.figures = nil
+	for _, found := range valuesIn(result, o.noun, t.nouns) {
+		number := as[json.Number](found.data)
+		if size, _ := number.Float64(); size > 0 && size < largest && !found.isID() && len(o.figures) < maxFigures {
+			o.figures = append(o.figures, number)
+		}
+		isOwn := o.effect == creates && o.makes(found.label)
+		k, isNew := m.add(found.label, found.data, s, found.at, isOwn)
+		if all = append(all, k); k != nil && isNew && isOwn {
+			ids = append(ids, k)
+		}
+	}
+	if o.effect == creates {
+		t.learnIDs(s, ids, all)
+	}
+	for _, value := range sent {
+		// A name that the run made up cannot stand for anything older.
+		if f := value.field; o.writes() && o.effect <= changes && (f.refers || f.isName()) {
+			l := f.label
+			if f.refers && !f.isID() && !f.isName() {
+				l = labelOf("name", f.word)
+			}
+			l.key = l.kind + " " + l.word
+			if k, _ := m.add(l, value.value, s, nil, true); k != nil {
+				k.from, k.at = s, nil
+				t.markMade(s, k)
+			}
+		}
+	}
+	for _, k := range s.uses {
+		if o.writes() {
+			k.group.latest, k.deleted = k, k.deleted || (o.effect == deletes && k == s.subject())
+			// A few calls of each operation say more than many of one.
+			if len(k.history) < maxHistory && len(keep(k.history, func(earlier *step) bool { return earlier.op == o })) < 2 {
+				k.history = append(k.history, s)
+			}
+		}
+	}
+}
+
+const maxHistory, maxFigures = 12, 3
+
+// makes reports whether a label is that of the operation's own product, such as booking_id for book_room. An owner's id is not.
+func (o *Operation) makes(l label) bool {
+	if !l.isID() {
+		return false
+	}
+	isKind := func(word string) bool { return len(word) > 2 && strings.HasPrefix(l.kind, word) }
+	firstSentence, _, _ := strings.Cut(o.Description, ". ")
+	return l.kind == o.noun || slices.ContainsFunc(singularsOf(o.Name), isKind) || slices.Contains(singularsOf(firstSentence), l.kind)
+}
+
+// learnIDs goes by how a creator's results differ. A new id counts as made, but one in the first result may be older and merely
+// unseen. That one counts only once the next result has another in its place.
+func (t *Tour) learnIDs(s *step, ids, all []*known) {
+	o := s.op
+	if o.results++; o.results == 1 {
+		o.unproven = ids
+		return
+	}
+	for _, k := range o.unproven {
+		if !slices.Contains(all, k) && slices.ContainsFunc(ids, func(other *known) bool { return other.group == k.group }) {
+			t.markMade(k.from, k)
+		}
+	}
+	o.unproven = nil
+	for _, k := range ids {
+		t.markMade(s, k)
+	}
+}
+
+func (t *Tour) markMade(s *step, k *known) {
+	if !slices.ContainsFunc(k.group.values, func(other *known) bool { return other.made }) {
+		t.memory.version++
+	}
+	k.made, s.made = true, append(s.made, k)
+}

@@ -1,0 +1,173 @@
+// Package explore chooses valid input for tools, templates and prompts, and the order in which to send it.
+// It sends nothing itself, and gives no verdicts. The same answers always lead to the same input.
+//
+// A [Tour] first looks for one call of each operation that succeeds (search.go), with values that it guesses (guess.go)
+// or has seen in results (memory.go). From that call it changes one thing at a time (changes.go, cover.go).
+package explore
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
+	"github.com/mcp-conform/mcp-conform/reports"
+)
+
+// Object is a JSON object.
+type Object = map[string]any
+
+// Operation is something that takes arguments: a tool, a resource, a template or a prompt.
+type Operation struct {
+	Name, Description string
+	// Schema is that of the arguments, as decoded JSON.
+	Schema   any
+	IsTool   bool
+	ReadOnly bool
+	// OnlyAdds is the server's word that the operation destroys nothing, and has an effect each time.
+	OnlyAdds bool
+
+	// Given holds arguments of the user's, which are sent as they are. Without any, one set is made up.
+	Given []Object
+	// Explored allows as many further sets as are useful.
+	Explored bool
+	// MaxText bounds the bytes of a long text, where 0 stands for the usual bound.
+	MaxText int
+
+	// Send makes one call, and judges what is not a [Fault].
+	Send func(Attempt) Outcome
+	// CallsLeft is how many more the tour may make.
+	CallsLeft func() int
+	// Suggest, if set, returns the server's completions of an argument, given the others.
+	Suggest func(argument string, others Object) []string
+	// Converse, if set, varies the conversation with arguments that have worked, the first of them the smallest.
+	// A tool that is not read-only gets new ones, which have not been sent.
+	Converse func(arguments []Object)
+
+	// Untried counts the inputs that the tour had no calls or time for. Problem says why it could make up no arguments.
+	Untried int
+	Problem error
+	// Lacks names a required id of a write for which the run had made nothing at its latest search.
+	Lacks string
+
+	effect effect
+	noun   string // what it works on
+	schema *untrusted.Schema
+	roots  []*field
+	fields []*field
+
+	base        input // the first that worked, or nil
+	things      []*known
+	consumes    bool // a call that worked does not work again on the same things
+	stopped     bool
+	searching   bool
+	figures     []json.Number // some positive numbers of its latest result
+	hasEnded    bool          // it has ended or deleted something
+	workedOn    *group        // of the thing that its first call was about
+	changed     []change
+	reserve     int      // the calls that reading back leaves alone
+	distinct    []Object // the latest small arguments of a read whose results differed
+	resultSizes []int
+	prelude     []*Operation // what a thing had been through when this first worked on it
+	covered     int          // one more than the writes before its latest round of changes
+	searches    int
+	searched    int            // the memory's version at the latest search
+	sent        map[string]int // the number of writes before each set of arguments
+	spent       time.Duration
+	faults      map[string]bool
+	suggested   map[*field][]string
+	results     int
+	unproven    []*known // ids in a creator's first result
+}
+
+// Attempt is one call.
+type Attempt struct {
+	Arguments Object
+	// Calls repeat it, with what has to come before. It is nil where that is not known.
+	Calls []reports.Call
+	// IsSearch is set until the operation has succeeded, and for the user's own arguments.
+	IsSearch bool
+	// IsSure is set where the server has no reason to refuse: it needs no arguments, or has suggested them.
+	IsSure bool
+	// ChangesNumber is set where a number differs from that of the first call, and may ask for more work.
+	ChangesNumber bool
+}
+
+// Status is how a call went.
+type Status int
+
+// The statuses.
+const (
+	Refused Status = iota
+	Succeeded
+	Stopped // the operation gets no further call
+)
+
+// Outcome is what came of a call.
+type Outcome struct {
+	Status Status
+	// Result is the result of a success, as decoded JSON, and Said the text of a refusal.
+	Result any
+	Said   string
+	// Size is that of the result in bytes, which tells most results apart.
+	Size  int
+	Fault *Fault
+}
+
+// Fault is a failure whose report waits until the smallest input for it is known.
+type Fault struct {
+	// Kind tells faults of one operation apart.
+	Kind   string
+	Report func()
+}
+
+// effect is what an operation does, as far as its name and annotations tell. Operations are explored in this order.
+type effect int
+
+const (
+	reads effect = iota
+	creates
+	changes
+	ends // as closing or cancelling does
+	deletes
+)
+
+var verbs = map[effect][]string{
+	creates: {"create", "add", "new", "insert", "register", "book", "schedule", "place", "open", "start", "begin", "post", "upload", "make",
+		"save", "write", "put", "submit", "import", "send", "duplicate", "copy", "clone", "reserve", "log", "record", "generate", "store", "checkout"},
+	changes: {"update", "edit", "set", "modify", "change", "patch", "rename", "move", "assign", "adjust", "mark", "link", "get", "list", "search", "find", "read"},
+	ends:    {"close", "cancel", "archive", "complete", "finish", "resolve", "stop", "end", "disable", "deactivate", "refund", "reject", "ship", "fulfill", "release"},
+	deletes: {"delete", "remove", "drop", "destroy", "purge", "clear", "erase", "reset", "revoke", "unlink", "wipe", "discard"},
+}
+
+// classify goes by the first verb of the name, and takes the last word before a preposition for its object.
+func (o *Operation) classify() {
+	name := wordsOf(o.Name)
+	if i := slices.IndexFunc(name, func(word string) bool { return slices.Contains(prepositions, word) }); i > 0 {
+		name = name[:i]
+	}
+	o.effect = changes
+	if o.OnlyAdds {
+		o.effect = creates
+	}
+	if i := slices.IndexFunc(name, func(word string) bool { return effectOf(word) != reads }); i >= 0 {
+		o.effect, name = effectOf(name[i]), slices.Delete(name, i, i+1)
+	}
+	if len(name) > 0 {
+		o.noun = singular(name[len(name)-1])
+	}
+	if o.ReadOnly {
+		o.effect = reads
+	}
+}
+
+func effectOf(verb string) effect {
+	for e, words := range verbs {
+		if slices.Contains(words, verb) {
+			return e
+		}
+	}
+	return reads
+}
+
+func (o *Operation) writes() bool { return o.effect != reads }

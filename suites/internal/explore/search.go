@@ -1,0 +1,270 @@
+package explore
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/generate"
+)
+
+// The calls that one search may take, and the searches that one operation gets.
+const (
+	maxTries    = 12
+	maxSearches = 4
+)
+
+// rank gives each field its candidates: the user's values, remembered ones that fit well, guesses, and other remembered ones.
+func (t *Tour) rank(o *Operation) {
+	for _, f := range o.fields {
+		if f.members == nil {
+			t.rankField(o, f)
+		}
+	}
+}
+
+func (t *Tour) rankField(o *Operation, f *field) {
+	var before, after []source
+	for _, value := range t.usersValues(o, f) {
+		before = append(before, literal(value))
+	}
+	// A creator names its own product.
+	isOwn := o.effect == creates && (f.kind == o.noun || f.word == o.noun) && (f.isID() || f.isName() || f.word == o.noun)
+	for i, m := range t.memory.matches(o, f) {
+		sources := []source{from(f, m.group, first)}
+		if i == 0 && f.refers {
+			sources = append(sources, from(f, m.group, latest), from(f, m.group, newest), from(f, m.group, second))
+		}
+		if m.score >= plausible && !isOwn && (f.refers || f.isCursor() || (!o.writes() && f.clock == nil && !f.isNumber())) {
+			before = append(before, sources...)
+		} else if f.refers || !f.isNumber() {
+			after = append(after, sources...)
+		}
+	}
+	for _, value := range o.suggested[f][:min(len(o.suggested[f]), 2)] {
+		before = append([]source{literal(value)}, before...)
+	}
+	f.candidates, f.choice = slices.Concat(before, o.guesses(f), after), 0
+}
+
+// usersValues returns what setup calls have saved under the field's name, and what the user has given it in another call.
+func (t *Tour) usersValues(o *Operation, f *field) (values []any) {
+	for _, given := range o.Given {
+		if value, found := given[f.name]; found && f.depth == 1 {
+			values = append(values, value)
+		}
+	}
+	for _, saved := range t.saved {
+		if value, fits := f.fit(saved.data); fits && (saved.key == f.key || saved.key == f.kind+" "+f.word) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// missingID names an id that an operation requires, and for which nothing is known. It returns "" if there is none.
+func (t *Tour) missingID(o *Operation) string {
+	for _, f := range o.fields {
+		isOwn := o.effect == creates && (f.kind == o.noun || f.word == o.noun)
+		if !f.refers || !f.isID() || isOwn || !f.isAlwaysGiven() || len(t.usersValues(o, f)) > 0 {
+			continue
+		}
+		if matches := t.memory.matches(o, f); len(matches) == 0 || matches[0].score < plausible {
+			return f.name
+		}
+	}
+	return ""
+}
+
+func (f *field) isAlwaysGiven() bool {
+	return f.required && (f.parent == nil || f.parent.isAlwaysGiven())
+}
+
+// search looks for a call that succeeds, and lets each refusal guide the next try.
+func (t *Tour) search(o *Operation) (found *step) {
+	o.searches, o.searched, o.searching = o.searches+1, t.memory.version+len(t.writes), true
+	defer func() { o.searching = false }()
+	if o.writes() {
+		o.Lacks = t.missingID(o)
+	}
+	t.suggest(o, nil)
+	t.rank(o)
+	if o.valid() == nil {
+		t.sendDraft(o)
+		return nil
+	}
+	s := &searcher{Tour: t, op: o, input: o.valid(), tried: map[*field]bool{}}
+	var refusal *step
+	for calls, moves := 0, 0; calls < maxTries && moves < 4*maxTries && t.mayCall(o); moves++ {
+		if made := t.try(o, request{input: s.input}); made.succeeded() {
+			o.base, o.things = s.input, made.uses
+			if len(made.uses) == 1 {
+				o.workedOn = made.uses[0].group
+			}
+			return made
+		} else if made != nil {
+			refusal, calls = made, calls+1
+		}
+		if !o.Explored || refusal == nil || !s.advance(refusal) {
+			break
+		}
+	}
+	return nil
+}
+
+// valid returns the smallest input that gives valid arguments, or nil. That has no optional member, unless the schema demands some.
+func (o *Operation) valid() input {
+	inputs := []input{{}}
+	for _, f := range o.fields[:min(len(o.fields), 20)] {
+		inputs = append(inputs, input{f: nil})
+	}
+	for _, in := range inputs {
+		if _, arguments := (&drawing{op: o, input: in, serial: firstSerial}).arguments(); arguments != nil {
+			return in
+		}
+	}
+	return nil
+}
+
+// draft is for a schema whose parts depend on each other. Its ids may be small numbers, so a write that takes any gets none.
+func (o *Operation) draft() (Object, error) {
+	made, err := generate.From(o.Schema)
+	arguments, isObject := made.(Object)
+	switch {
+	case err != nil:
+		return nil, err
+	case !isObject:
+		return nil, errors.New("its input schema does not describe an object")
+	case o.writes() && slices.ContainsFunc(o.fields, func(f *field) bool { return f.refers }):
+		return nil, errors.New("its schema allows no id that is sure to be unused")
+	}
+	return arguments, nil
+}
+
+func (t *Tour) sendDraft(o *Operation) {
+	var arguments Object
+	if arguments, o.Problem = o.draft(); o.Problem == nil {
+		t.sendAsItIs(o, arguments, false)
+	}
+	o.stopped = true
+}
+
+// suggest asks for the completions of each argument that has none yet.
+func (t *Tour) suggest(o *Operation, others Object) {
+	for _, f := range o.fields[:min(len(o.fields), maxSuggested)] {
+		if o.Suggest != nil && f.depth == 1 && len(o.suggested[f]) == 0 && others[f.name] == nil {
+			if o.suggested[f] = o.Suggest(f.name, others); len(o.suggested[f]) > 0 && f.required {
+				// A later argument's completions may depend on this one.
+				others = Object{f.name: o.suggested[f][0]}
+			}
+		}
+	}
+}
+
+const maxSuggested = 10
+
+// searcher holds the state of one search.
+type searcher struct {
+	*Tour
+	op    *Operation
+	input input
+	// tried holds the optional members and branches that have been given.
+	tried map[*field]bool
+	// within, if set, is the only field that may change, with those below it.
+	within     *field
+	offered    []any
+	collisions int
+	// blind counts the moves that no refusal has guided.
+	blind       int
+	foundThings bool
+}
+
+// maxBlind is low, since a server that refuses everything for a reason of its own is not worth many calls.
+const maxBlind = 4
+
+var (
+	saysCollision = regexp.MustCompile(`(?i)already (?:exists|taken|in use|used|booked|registered)|duplicate|conflict|overlap|is taken|not available|unique`)
+	saysMissing   = regexp.MustCompile(`(?i)not found|no such|unknown|does(?: not|n't) exist`)
+	saysMore      = regexp.MustCompile(`(?i)at least one|nothing to|no (?:changes|fields|updates)|\beither\b|provide|specify|is required|must be (?:set|given)`)
+)
+
+// advance changes the next try, and reports whether there is anything left to change.
+func (s *searcher) advance(refusal *step) bool {
+	said := refusal.said[:min(len(refusal.said), 2000)]
+	given := slices.DeleteFunc(slices.Clone(s.op.fields), func(f *field) bool {
+		_, has := refusal.values[f]
+		return !has || f.members != nil || (s.within != nil && !s.within.holds(f))
+	})
+	words := " " + strings.Join(singularsOf(said), " ") + " "
+	isNamed := func(f *field) bool { return f.key != "" && strings.Contains(words, " "+f.key+" ") }
+	suspects := keep(given, func(f *field) bool {
+		value := textOfValue(resolve(refusal.values[f], plain))
+		return len(value) > 2 && strings.Contains(said, value)
+	})
+	suspects = slices.Concat(suspects, keep(given, isNamed), keep(given, func(f *field) bool { return f.refers && strings.Contains(words, " "+f.kind+" ") }))
+	if len(given) == 1 {
+		suspects = given
+	}
+	// A thing that was found and refused is better than one that is not found, so the search ends rather than go on with that.
+	if isMissing := saysMissing.MatchString(said); isMissing && s.foundThings {
+		s.blind += 3
+	} else if !isMissing && len(refusal.uses) > 0 {
+		s.foundThings = true
+	}
+	if s.blind > maxBlind {
+		return false
+	}
+	if s.op.writes() && s.collisions < 3 && saysCollision.MatchString(said) {
+		s.collisions++
+		*s.Serial += 1000 << s.collisions // past what an earlier run has made
+		return true
+	}
+	absent := keep(s.op.fields, func(f *field) bool { _, has := refusal.values[f]; return !has && !s.tried[f] && f.Type != "null" })
+	if s.takeOffers(suspects, said) || s.give(keep(absent, isNamed)) || (s.within == nil && saysMore.MatchString(said) && s.give(absent)) || s.nextCandidate(suspects) {
+		return true
+	}
+	s.blind++
+	return s.nextCandidate(keep(given, func(f *field) bool { return f.refers || f.clock != nil })) || (s.within == nil && s.give(absent)) || s.nextCandidate(given)
+}
+
+// takeOffers tries the values that a refusal lists. An id among them is one that was there before, so a write does not get it.
+func (s *searcher) takeOffers(suspects []*field, said string) bool {
+	for _, offer := range offersIn(said) {
+		for _, f := range suspects {
+			value, fits := f.fit(offer)
+			if fits && f.Fixed() == nil && !slices.Contains(s.offered, value) && !f.LeadsSomewhere(value) && (!f.refers || !s.op.writes()) {
+				f.choice++
+				s.offered, f.candidates = append(s.offered, value), slices.Insert(f.candidates, min(f.choice, len(f.candidates)), guessed(value))
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// give adds the first of some members or branches.
+func (s *searcher) give(fields []*field) bool {
+	if len(fields) > 0 {
+		s.tried[fields[0]], s.input = true, s.input.with(input{fields[0]: nil})
+	}
+	return len(fields) > 0
+}
+
+// nextCandidate moves the first field on that has another. The times of a call move together.
+func (s *searcher) nextCandidate(fields []*field) bool {
+	i := slices.IndexFunc(fields, func(f *field) bool { return f.choice+1 < len(f.candidates) })
+	if i < 0 {
+		return false
+	}
+	for _, f := range s.op.fields {
+		if f == fields[i] || (s.within == nil && f.clock != nil && fields[i].clock != nil && f.choice+1 < len(f.candidates)) {
+			f.choice++
+		}
+	}
+	return true
+}
+
+func keep[T any](list []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !wanted(item) })
+}

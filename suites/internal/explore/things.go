@@ -1,0 +1,90 @@
+package explore
+
+import "slices"
+
+// This file varies the things that a call is about, and the state that they are in.
+
+// eachThing gives each field the values that are known for it, and the server's suggestions. A cursor leads on from page to page.
+func (c *coverage) eachThing() {
+	o := c.op
+	for _, f := range o.fields {
+		for _, value := range o.suggested[f][:min(len(o.suggested[f]), maxFound)] {
+			c.try(request{input: o.base.with(input{f: literal(value)}), isSure: true})
+		}
+		matches := c.memory.matches(o, f)
+		if len(matches) == 0 || matches[0].score < plausible || (o.effect == creates && f.kind == o.noun) || (f.isNumber() && !f.refers) {
+			continue
+		}
+		limit, values := maxFound, &matches[0].values
+		if o.writes() || !f.refers {
+			limit = maxThings
+		}
+		// The group may grow meanwhile, as with cursors. A long one is covered from end to end.
+		for i, tried := 0, 0; i < len(*values) && tried < limit; i += 1 + max(len(*values)-maxFound, 0)/limit {
+			if k := (*values)[i]; o.mayUse(f, k) && !k.deleted {
+				tried++
+				c.try(request{input: o.base.with(input{f: taking(f, k)}), prefer: []*known{k}, isSure: f.isAlwaysGiven() && o.workedOn == k.group})
+			}
+		}
+	}
+	c.loops()
+}
+
+// loops is for two fields that take one kind of thing. It links a thing to itself, and two things to each other.
+func (c *coverage) loops() {
+	o := c.op
+	k := (&step{uses: o.things}).subject()
+	if k == nil || o.effect == deletes {
+		return
+	}
+	fields := keep(o.fields, func(f *field) bool {
+		matches := c.memory.matches(o, f)
+		return f.refers && len(matches) > 0 && matches[0].group == k.group && o.mayUse(f, k)
+	})
+	others := keep(k.group.values, func(other *known) bool {
+		return other != k && !other.deleted && len(fields) > 1 && o.mayUse(fields[0], other)
+	})
+	if len(others) == 0 {
+		return
+	}
+	other := others[len(others)-1]
+	for _, second := range fields[1:min(len(fields), 3)] {
+		for _, pair := range [][]*known{{k, k}, {k, other}, {other, k}} {
+			c.try(request{input: o.base.with(input{fields[0]: taking(fields[0], pair[0]), second: taking(second, pair[1])}), prefer: pair})
+		}
+	}
+}
+
+func taking(f *field, k *known) source { return func(d *drawing) any { return d.take(f, k) } }
+
+// maxStates bounds the values of an enum whose pairs are tried.
+const maxStates = 5
+
+// sequences gives a new thing each two values of a status in turn, since one may lead on from another, as "ship" does from "pay".
+func (c *coverage) sequences() {
+	o := c.op
+	i := slices.IndexFunc(o.fields, func(f *field) bool {
+		return len(f.Fixed()) > 1 && len(f.Fixed()) <= maxStates && (f.isAlwaysGiven() || f.word == "status" || f.word == "state")
+	})
+	if i < 0 || o.effect < changes || len(o.things) == 0 {
+		return
+	}
+	f := o.fields[i]
+	set := func(value any) bool {
+		return c.try(request{input: o.base.with(input{f: literal(value)}), prefer: o.things, repeats: true}).succeeded()
+	}
+	for a, from := range f.Fixed() {
+		for b, to := range f.Fixed() {
+			if a == b {
+				continue
+			}
+			if c.used {
+				c.renew()
+			}
+			if !set(from) {
+				break
+			}
+			set(to)
+		}
+	}
+}

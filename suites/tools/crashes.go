@@ -1,0 +1,74 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/internal/text"
+	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/crash"
+	"github.com/mcp-conform/mcp-conform/suites/internal/explore"
+	"github.com/mcp-conform/mcp-conform/suites/internal/toolcall"
+)
+
+var noCrash = &harness.Check{
+	ID:         "tools/no-crash",
+	Level:      spec.Advice,
+	CallsTools: true,
+	Section:    "server/tools#error-handling",
+	Rule:       "Arguments that are valid by the input schema do not crash the tool.",
+	Passes:     "A result, or a refusal that gives a reason. An internal error, the text of an uncaught exception, an exit or a hang fails.",
+	Fix:        "Handle this input, or refuse it with a message that says why. If it is never meant to come, rule it out in inputSchema.",
+	NotSeen:    "No allowed tool was answered.",
+}
+
+// crashOf returns what reports a call's crash, or nil if there was none.
+func (t *caller) crashOf(o *callOutcome) (fail func()) {
+	var at harness.Evidence = o.reply
+	var what string
+	switch {
+	case o.hangs:
+		at, what = o.pending.Request, fmt.Sprintf("no answer within %s, though other calls are quick", t.Options().Timeout)
+	case o.reply == nil || o.needsClient():
+		return nil
+	case o.reply.IsLost(), crash.In(o.reply, false) && !runsCode(o.Call):
+		what = crash.Describe(o.reply)
+	default:
+		t.For(noCrash).About(o.Name).Pass()
+		return nil
+	}
+	return func() {
+		reason := fmt.Sprintf("The tool %q crashed on the valid arguments %s%s. It got %s.", o.Name, o.Shown(), o.circumstance, what)
+		t.For(noCrash).About(o.Name).Fail(at, "%s", reason)
+		t.NoteTool(o.Name, harness.ToolNote{Crashed: true, Reason: reason, At: at})
+	}
+}
+
+// runsCode reports whether a tool seems to run what it is given, so that an exception is the answer to made-up text.
+func runsCode(call toolcall.Call) bool {
+	description := strings.ToLower(call.Name + " " + call.Definition.Get("description").Text())
+	says := func(word string) bool { return strings.Contains(description, word) }
+	takes := func(name string) bool { return call.Definition.Get("inputSchema", "properties", name).Exists() }
+	return slices.ContainsFunc([]string{"script", "expression", "function", "command"}, takes) ||
+		((takes("code") || takes("source")) && slices.ContainsFunc([]string{"run", "exec", "eval", "compile", "pars"}, says))
+}
+
+// callAgain calls a tool that has succeeded. A call that times out is a hang only if nothing explains the time, and it does so twice.
+func (t *caller) callAgain(tool *exploredTool, call toolcall.Call, attempt explore.Attempt, options ...harness.Option) *callOutcome {
+	o := t.start(call, options...)
+	t.follow(o, false)
+	encoded, _ := text.JSON(call.Arguments) // they were just sent
+	mayTakeLong := attempt.ChangesNumber || len(encoded) > 2000 || len(o.progress) > 0 || o.asked || tool.took > t.Options().Timeout/10
+	if o.reply != nil || mayTakeLong || t.CallsLeft(call.Name) == 0 {
+		return t.finish(o, options...)
+	}
+	// On the same connection, since an earlier call may be the cause.
+	if toolcall.CancelSlow(t.Conn, o.pending) {
+		o = t.call(call, options...)
+	}
+	o.hangs = o.reply == nil
+	t.abandon()
+	return o
+}
