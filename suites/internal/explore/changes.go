@@ -143,7 +143,7 @@ var (
 		"sample\nsecond line\r\n\tthird",
 		"a" + strings.Repeat("😀", 150), // cutting it at an even length splits a character
 	}
-	rareTexts = []string{" ", "x", "sample and more words", "SAMPLE", "0", "a/b: c, d.e", "日本語", "*?"}
+	rareTexts = []string{" ", "x", "sample and more words", "SAMPLE", "0", "-1", "a/b: c, d.e", "日本語", "*?"}
 )
 
 const (

@@ -73,20 +73,3 @@ func (t *Tour) readNeighbours(write *step) {
 		}
 	}
 }
-
-// converse hands an operation's caller some arguments to vary the conversation with.
-func (t *Tour) converse(o *Operation) {
-	const wanted = 4
-	if t.restore(); o.Converse == nil || o.base == nil || !o.Explored || o.stopped || o.spent >= t.share {
-		return
-	}
-	var sets []Object
-	for i := 0; i < wanted; i++ {
-		if _, arguments := t.drawing(o, request{input: o.base, prefer: o.things}).arguments(); arguments != nil && (i == 0 || o.writes()) {
-			sets = append(sets, arguments)
-		}
-	}
-	if len(sets) > 0 {
-		o.Converse(append(sets, o.distinct[:min(len(o.distinct), wanted-1)]...))
-	}
-}

@@ -60,15 +60,18 @@ func (t *Tour) Run() {
 		t.cover(o)
 		t.converse(o)
 	}
-	for _, o := range t.with(creates) {
+	for _, o := range t.with(creates, changes) {
 		t.converse(o)
 	}
 	t.held = 0
 	for _, last := range []effect{ends, deletes} {
-		// Children tend to be listed after their parents, and have to go first.
-		for _, o := range slices.Backward(t.with(last)) {
+		// Children were made after their parents, and have to go first.
+		operations := t.with(last)
+		slices.SortStableFunc(operations, func(a, b *Operation) int { return t.firstMade(b.noun) - t.firstMade(a.noun) })
+		for _, o := range operations {
 			t.findFirstCall(o, true)
 			t.cover(o)
+			t.converse(o)
 		}
 		for _, o := range t.with(changes, last) {
 			// Such as reopening what has been closed.
@@ -145,6 +148,16 @@ func (t *Tour) with(effects ...effect) (operations []*Operation) {
 		operations = append(operations, keep(t.Operations, func(o *Operation) bool { return o.effect == e })...)
 	}
 	return operations
+}
+
+// firstMade is the number of the call that made the first thing of a kind, or 0.
+func (t *Tour) firstMade(kind string) int {
+	for _, g := range t.memory.byKind[kind] {
+		if i := slices.IndexFunc(g.values, func(k *known) bool { return k.made }); i >= 0 {
+			return g.values[i].from.number
+		}
+	}
+	return 0
 }
 
 // findFirstCalls goes round the operations with some effects until no more succeed. Those that lack an id wait, unless it is their last chance.
