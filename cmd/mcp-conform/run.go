@@ -150,7 +150,7 @@ func (r *runner) judge(ctx context.Context) (*reports.Report, error) {
 		Suite: r.suite, Servers: r.Servers, SomeServers: r.PicksServers(), Target: r.Target(), Start: r.Start, OAuth: r.OAuth,
 		Options: r.Options, Secrets: &r.Secrets, Begin: progress.begin, Rerun: r.rerun,
 	}
-	job.Options.Progress = progress.step
+	job.Options.Progress, job.Options.Calling = progress.step, progress.call
 	job.OAuth.Tell = func(message string) {
 		progress.end()
 		tell("%s", message)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -36,14 +37,15 @@ func tell(format string, args ...any) {
 	_ = display.Emit(os.Stderr, "mcp-conform: "+strings.Join(lines, "\n")+"\n") // there is nowhere else to complain
 }
 
-// progress shows how far a run is: in one line that a terminal rewrites, and in a log by one line at the start.
+// progress shows how far a run is: in one line that a terminal rewrites, and in a log by one line at the start, and more while tools are called.
 type progress struct {
 	live   bool
 	server string
+	shown  time.Time // the latest call
 }
 
 func newProgress(settings *config.Settings) *progress {
-	p := &progress{live: isTerminal(os.Stderr)}
+	p := &progress{live: isTerminal(os.Stderr), shown: time.Now()}
 	var source string
 	if settings.File != "" {
 		source = ", with the settings in " + settings.File
@@ -69,6 +71,20 @@ func (p *progress) step(revision spec.Revision, done, total int) {
 	const width = 20
 	filled := min(width*done/max(total, 1), width)
 	p.show(fmt.Sprintf("%s%s  %s%s  %d of %d scenarios", p.server, revision, strings.Repeat("█", filled), strings.Repeat("░", width-filled), done, total))
+}
+
+// call shows that tools are being explored: ten times a second on a terminal, and every half minute in a log.
+func (p *progress) call(revision spec.Revision, tool string, calls int) {
+	line := fmt.Sprintf("%s%s  call %d: %s", p.server, revision, calls, text.Printable(text.Clip(tool, 80)))
+	switch since := time.Since(p.shown); {
+	case p.live && since > 100*time.Millisecond:
+		p.show(line)
+	case since > 30*time.Second:
+		tell("%s", line)
+	default:
+		return
+	}
+	p.shown = time.Now()
 }
 
 func (p *progress) end() { p.show("") }

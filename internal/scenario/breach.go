@@ -52,7 +52,7 @@ func (p *player) idBreach(st *step) string {
 	if st.id == nil {
 		return ""
 	}
-	id := asValue(p.values.fill(st.id))
+	id := asValue(p.values.Fill(st.id))
 	used := p.usedIDs[id.Key()]
 	p.usedIDs[id.Key()] = true
 	switch {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/internal/variables"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
@@ -133,7 +135,7 @@ func (o outcome) isNot(expected string) *mismatch {
 }
 
 // mismatch returns the first way in which an outcome differs, or nil.
-func (e *expectation) mismatch(o outcome, values variables) *mismatch {
+func (e *expectation) mismatch(o outcome, values variables.Values) *mismatch {
 	m := o.message
 	switch {
 	case e == nil:
@@ -152,7 +154,7 @@ func (e *expectation) mismatch(o outcome, values variables) *mismatch {
 		want harness.Object
 	}{{"result", e.result}, {"error", e.failure}, {"params", e.params}} {
 		if len(part.want) > 0 {
-			if found := subset(asValue(values.fill(part.want)), m.Get(part.key)); found != nil {
+			if found := subset(asValue(values.Fill(part.want)), m.Get(part.key)); found != nil {
 				return found
 			}
 		}
@@ -163,7 +165,7 @@ func (e *expectation) mismatch(o outcome, values variables) *mismatch {
 	return e.noneOf(o, values)
 }
 
-func (e *expectation) noneOf(o outcome, values variables) *mismatch {
+func (e *expectation) noneOf(o outcome, values variables.Values) *mismatch {
 	all := &mismatch{got: o.said, at: o.at}
 	var ways []string
 	for _, way := range e.oneOf {
@@ -203,7 +205,7 @@ func (e *expectation) schemaMismatch(m transcript.Message) *mismatch {
 }
 
 // describe words the expectation's own parts, without its alternatives.
-func (e *expectation) describe(values variables) string {
+func (e *expectation) describe(values variables.Values) string {
 	var parts []string
 	add := func(applies bool, words string) {
 		if applies {
@@ -214,7 +216,7 @@ func (e *expectation) describe(values variables) string {
 		if len(want) == 0 {
 			return what
 		}
-		return what + " like " + show(values.fill(want))
+		return what + " like " + show(values.Fill(want))
 	}
 	var statuses []string
 	for _, status := range e.statuses {

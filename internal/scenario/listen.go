@@ -70,7 +70,7 @@ func (p *player) answer(st *step, open []*exchange) bool {
 		return p.notAsked(st, open)
 	}
 	p.taken[request] = true
-	response := p.values.fillObject(st.response)
+	response := p.values.FillObject(st.response)
 	if !p.judge(st, heard(request.Message)) {
 		return false
 	}
@@ -104,7 +104,7 @@ func (p *player) supplyInput(x *exchange, answers *[]*step) bool {
 				return p.differs(x.step, &mismatch{expected: "only requests that an answer step is left for", got: request.String(), at: request})
 			}
 			st := (*answers)[i]
-			*answers, responses[key] = slices.Delete(*answers, i, i+1), p.values.fill(st.response["result"])
+			*answers, responses[key] = slices.Delete(*answers, i, i+1), p.values.Fill(st.response["result"])
 			if !p.judge(st, heard(transcript.Message{Value: request})) {
 				return false
 			}

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/internal/variables"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
@@ -68,7 +70,7 @@ var _ = Describe("loading", func() {
 		func(content, sent string) {
 			scripts, err := parse("s.yaml", []byte(content))
 			Expect(err).NotTo(HaveOccurred())
-			Expect(text.JSON(variables{}.fill(scripts[0].groups[0][0].params))).To(BeEquivalentTo(sent))
+			Expect(text.JSON(variables.Values{}.Fill(scripts[0].groups[0][0].params))).To(BeEquivalentTo(sent))
 		},
 		func(content, _ string) string { return content },
 		Entry(nil, withSteps("{request: m, expect: {result: {}}, params: {day: 2025-06-18, at: 2025-06-18T10:00:00Z}}"), `{"at":"2025-06-18T10:00:00Z","day":"2025-06-18"}`),

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/internal/variables"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -19,7 +21,7 @@ const streamGrace = 300 * time.Millisecond
 type player struct {
 	*harness.Conn
 	script *script
-	values variables
+	values variables.Values
 	phase  phase
 
 	usedIDs map[string]bool
@@ -47,7 +49,7 @@ const (
 
 func (s *script) play(c *harness.Conn) {
 	p := &player{
-		Conn: c, script: s, values: variables{revisionVariable: string(c.Revision())},
+		Conn: c, script: s, values: variables.Values{revisionVariable: string(c.Revision())},
 		usedIDs: map[string]bool{}, loose: map[*transcript.Event]*step{}, taken: map[*transcript.Event]bool{},
 	}
 	for name, value := range s.environment {
@@ -56,7 +58,7 @@ func (s *script) play(c *harness.Conn) {
 	}
 	// Half a script may leave behind what the other half would have removed.
 	for _, st := range s.steps() {
-		if name, _ := st.params["name"].(string); variablesIn(name+st.raw) == nil && !p.mayCall(st) {
+		if name, _ := st.params["name"].(string); variables.In(name+st.raw) == nil && !p.mayCall(st) {
 			return
 		}
 	}
@@ -165,11 +167,11 @@ func (p *player) judge(st *step, o outcome) bool {
 		return p.differs(st, found)
 	}
 	for _, s := range st.saves {
-		value := s.from.in(o.message.Value)
-		if !value.Exists() {
+		value, found := s.from.parts.In(o.message.Data())
+		if !found {
 			return p.differs(st, o.isNot(fmt.Sprintf("a value at %s to save as %s", s.from.written, s.variable)))
 		}
-		p.values[s.variable] = value.Data()
+		p.values[s.variable] = value
 	}
 	return true
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/internal/variables"
+
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
 )
@@ -160,7 +162,7 @@ func (r *reader) checkVariables(n *node) {
 		return
 	}
 	if content, isText := n.data.(string); isText {
-		for _, name := range variablesIn(content) {
+		for _, name := range variables.In(content) {
 			if variable, isEnv := strings.CutPrefix(name, envPrefix); isEnv {
 				var err error
 				if r.environment[name], err = userfile.Environment(variable); err != nil {

@@ -31,7 +31,7 @@ func (p *player) send(st *step) *exchange {
 	case rawStep:
 		x.pending = p.Write([]byte(p.rawText(st)), p.options(st, "it sends raw bytes")...)
 	case notifyStep:
-		params := p.values.fillObject(st.params)
+		params := p.values.FillObject(st.params)
 		message := harness.Object{"jsonrpc": "2.0", "method": st.method}
 		if params != nil {
 			message["params"] = params
@@ -46,7 +46,7 @@ func (p *player) send(st *step) *exchange {
 	default:
 		var options []harness.Option
 		if st.id != nil {
-			options = append(options, harness.ID(p.values.fill(st.id)))
+			options = append(options, harness.ID(p.values.Fill(st.id)))
 		}
 		x.pending = []*harness.Pending{p.request(st, nil, options...)}
 	}
@@ -58,7 +58,7 @@ func (p *player) send(st *step) *exchange {
 
 // request sends a request step, with further params.
 func (p *player) request(st *step, further harness.Object, options ...harness.Option) *harness.Pending {
-	params := p.values.fillObject(st.params)
+	params := p.values.FillObject(st.params)
 	if st.method == initialize || further != nil {
 		given := params
 		params = harness.Object{}
@@ -100,7 +100,7 @@ func (p *player) rawText(st *step) string {
 	if st.binary {
 		return st.raw
 	}
-	return p.values.fillText(st.raw)
+	return p.values.FillText(st.raw)
 }
 
 func (st *step) omitFrom(message harness.Object) {
@@ -150,7 +150,7 @@ func (p *player) headerOption(h header) harness.Option {
 	if h.removed {
 		return harness.WithoutHeader(h.name)
 	}
-	return harness.Header(h.name, p.values.fillText(h.value))
+	return harness.Header(h.name, p.values.FillText(h.value))
 }
 
 // mirroring copies the arguments that the tool's definition marks with x-mcp-header into headers.
@@ -179,7 +179,7 @@ func (p *player) mayCall(st *step) bool {
 	case st.kind == rawStep:
 		err = p.MayWrite([]byte(p.rawText(st)))
 	case st.sends() && st.method == callTool:
-		err = p.MayCall(asValue(p.values.fill(st.params["name"])).Text())
+		err = p.MayCall(asValue(p.values.Fill(st.params["name"])).Text())
 	}
 	if err != nil {
 		p.Untested(reports.NotAllowed, "At %s: %v", st.at, err)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/internal/variables"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 )
@@ -194,7 +196,7 @@ func (r *reader) step(n *node, k kind) *step {
 	}
 	for _, item := range r.oneOrMore(n.get("omit")) {
 		omitted := r.path(item, "params", "jsonrpc")
-		if slices.ContainsFunc(omitted.parts, func(part pathPart) bool { return part.isIndex }) {
+		if slices.ContainsFunc(omitted.parts, func(part variables.Step) bool { return part.IsIndex }) {
 			r.wrong(item, "a path of keys alone")
 		}
 		r.checkOmitted(item, st, omitted)
@@ -223,7 +225,7 @@ func (r *reader) saves(n *node, st *step) (saves []save) {
 		roots = []string{"params"}
 	}
 	for _, member := range r.members(n) {
-		if !variableName.MatchString(member.key) || member.key == revisionVariable {
+		if !variables.IsName(member.key) || member.key == revisionVariable {
 			r.fail(member.keyAt, "%q cannot name a variable: use letters, digits and _, and not the built-in %s", member.key, revisionVariable)
 		}
 		if st.expect.allowsSilence() {

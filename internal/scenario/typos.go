@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/internal/variables"
+
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
 	"github.com/mcp-conform/mcp-conform/internal/text"
@@ -47,12 +49,12 @@ func (r *reader) checkOmitted(n *node, st *step, omitted path) {
 	r.fail(n.place, "omit leaves nothing out: the message has no %s", text.Clip(omitted.written, 120))
 }
 
-func mayHold(value any, parts []pathPart) bool {
+func mayHold(value any, parts variables.Path) bool {
 	if _, isText := value.(string); isText || len(parts) == 0 {
 		return true
 	}
 	members, _ := value.(harness.Object)
-	member, found := members[parts[0].key]
+	member, found := members[parts[0].Key]
 	return found && mayHold(member, parts[1:])
 }
 

@@ -20,6 +20,8 @@ type Quirk struct {
 	Hangs, CallsTools, NeedsToken bool
 	// SignsIn says that it takes a sign-in with [Browse], and [ExpiredToken] as a token to refuse.
 	SignsIn bool
+	// RequiredTools is a glob for --require-tools, where it takes that.
+	RequiredTools string
 	// NoVerdict says that it keeps part of the suite from running.
 	NoVerdict bool
 

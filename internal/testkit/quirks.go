@@ -22,7 +22,7 @@ import (
 func StartQuirk(quirk specimen.Quirk) (target harness.Target, options harness.Options, stop func(), err error) {
 	options.Revisions = spec.Only(cmp.Or(spec.Revision(quirk.Revision), spec.V20251125))
 	if quirk.CallsTools {
-		options.Calls.Tools = harness.AllTools
+		options.Calls = harness.Calls{Tools: harness.AllTools, Required: strings.Fields(quirk.RequiredTools)}
 	}
 	if quirk.Hangs {
 		options.Timeout, options.StartupTimeout = time.Second, 3*time.Second

@@ -9,5 +9,5 @@ import (
 
 // Parts lists the area's requirements and the code that judges them.
 func Parts() []harness.Part {
-	return append(harness.Parts(slices.Concat(listChecks, schemaChecks, headerChecks, compatChecks, []*harness.Check{callMalformed}, callResultWatchers, callUnchecked, definitionUnchecked)...), toolCalls, twoClients)
+	return append(harness.Parts(slices.Concat(listChecks, schemaChecks, headerChecks, compatChecks, []*harness.Check{callMalformed, harness.RequiredToolsWork}, callResultWatchers, callUnchecked, definitionUnchecked)...), toolCalls, twoClients)
 }

@@ -56,28 +56,41 @@ type Operation struct {
 	roots  []*field
 	fields []*field
 
-	base        input // the first that worked, or nil
-	things      []*known
-	consumes    bool // a call that worked does not work again on the same things
-	stopped     bool
-	searching   bool
-	figures     []json.Number // some positive numbers of its latest result
-	hasEnded    bool          // it has ended or deleted something
-	workedOn    *group        // of the thing that its first call was about
-	changed     []change
+	state
+}
+
+// state is what a tour has found out about an operation.
+type state struct {
+	stopped bool
+	spent   time.Duration
+	sent    map[string]int  // the number of writes before each set of arguments
+	faults  map[string]bool // the kinds that were reported
+
+	// The search for a first call.
+	searching bool
+	searches  int
+	searched  int // the memory's version at the latest search
+	suggested map[*field][]string
+	base      input    // the first that worked, or nil
+	things    []*known // what its calls are about
+	workedOn  *group   // of the one thing that its first call was about
+
+	// Its rounds of changes.
+	changed  []change
+	covered  int          // one more than the writes before the latest round
+	consumes bool         // a call that worked does not work again on the same things
+	prelude  []*Operation // what a thing had been through when this first worked on it
+
+	// A read.
 	reserve     int      // the calls that reading back leaves alone
-	distinct    []Object // the latest small arguments of a read whose results differed
+	distinct    []Object // the latest arguments whose results differed in size
 	resultSizes []int
-	prelude     []*Operation // what a thing had been through when this first worked on it
-	covered     int          // one more than the writes before its latest round of changes
-	searches    int
-	searched    int            // the memory's version at the latest search
-	sent        map[string]int // the number of writes before each set of arguments
-	spent       time.Duration
-	faults      map[string]bool
-	suggested   map[*field][]string
-	results     int
-	unproven    []*known // ids in a creator's first result
+
+	// A write.
+	results  int
+	unproven []*known      // the ids in a creator's first result
+	figures  []json.Number // some positive numbers of the latest result
+	hasEnded bool          // it has ended or deleted something
 }
 
 // Attempt is one call.

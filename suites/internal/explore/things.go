@@ -15,15 +15,30 @@ func (c *coverage) eachThing() {
 		if len(matches) == 0 || matches[0].score < plausible || (o.effect == creates && f.kind == o.noun) || (f.isNumber() && !f.refers) {
 			continue
 		}
-		limit, values := maxFound, &matches[0].values
+		tryOn := func(k *known) bool {
+			isUsable := o.mayUse(f, k) && !k.deleted
+			if isUsable {
+				c.try(request{input: o.base.with(input{f: taking(f, k)}), prefer: []*known{k}, isSure: f.isAlwaysGiven() && o.workedOn == k.group})
+			}
+			return isUsable
+		}
+		limit, g := maxFound, matches[0].group
 		if o.writes() || !f.refers {
 			limit = maxThings
 		}
+		if o.effect >= ends {
+			// What other things refer to is the most telling to take away.
+			linked := keep(g.values, func(k *known) bool {
+				return !k.deleted && slices.ContainsFunc(k.history, func(s *step) bool { return len(s.uses)+len(s.made) > 1 })
+			})
+			for _, k := range linked[:min(len(linked), maxThings/2)] {
+				tryOn(k)
+			}
+		}
 		// The group may grow meanwhile, as with cursors. A long one is covered from end to end.
-		for i, tried := 0, 0; i < len(*values) && tried < limit; i += 1 + max(len(*values)-maxFound, 0)/limit {
-			if k := (*values)[i]; o.mayUse(f, k) && !k.deleted {
+		for i, tried := 0, 0; i < len(g.values) && tried < limit; i += 1 + max(len(g.values)-maxFound, 0)/limit {
+			if tryOn(g.values[i]) {
 				tried++
-				c.try(request{input: o.base.with(input{f: taking(f, k)}), prefer: []*known{k}, isSure: f.isAlwaysGiven() && o.workedOn == k.group})
 			}
 		}
 	}

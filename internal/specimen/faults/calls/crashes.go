@@ -53,6 +53,11 @@ func crashQuirks() []specimen.Quirk {
 		Name: "call-says-output-broke", Breaks: "tools/output-matches-schema", Summary: "has its SDK report an invalid result for an empty text",
 		Handle: forText("measure", isEmpty, reports("Output validation error: None is not of type 'integer'")),
 	}, {
+		Name: "call-never-works", Breaks: "tools/required-tools-work", Summary: "refuses every call of a tool that the user requires",
+		RequiredTools: "ech*", Setup: hook.RunTool("echo", func(c *specimen.Call, _ object) object { return c.ToolError("No API key is set.") }),
+	}, {
+		Name: "call-works-when-required", Summary: "serves a tool that the user requires", RequiredTools: "echo",
+	}, {
 		Name: "call-link-leads-nowhere", Breaks: "tools/links-can-be-read", Summary: "links to a resource that it does not serve",
 		Setup: hook.RunTool("gallery", func(c *specimen.Call, _ object) object {
 			return c.Result(object{"content": []object{{"type": "resource_link", "uri": "note://gone", "name": "gone"}}})
