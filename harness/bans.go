@@ -33,7 +33,7 @@ var capableClient = &Client{Capabilities: func(revision spec.Revision) Object {
 			"sampling": Object{"createMessage": Object{}}, "elicitation": Object{"create": Object{}},
 		}}
 	}
-	return capabilities
+	return spec.WithExtensions(revision, capabilities)
 }}
 
 // UnmatchedBans returns those of [Calls.Never] that match no tool of a target. It judges nothing.

@@ -56,7 +56,7 @@ type Check struct {
 	JudgesExcused bool
 
 	// ReviewCalls judges the tool calls of each scenario that does not list this check in Judges, once that has ended.
-	// It is given a ready connection, and the results of tools/call and tasks/result among the announcements of changed tools.
+	// It is given a ready connection, and the results of tools/call, tasks/result and tasks/get among the announcements of changed tools.
 	ReviewCalls func(*Conn, []*transcript.Event)
 
 	// Judges are further checks that Run or Watch judges, through For. Unless they have code of their

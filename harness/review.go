@@ -24,6 +24,10 @@ func (t *try) logCall(event *transcript.Event) {
 	if !isResult {
 		result, isResult = event.ResultOf("tasks/result")
 	}
+	if !isResult && event.Revision.IsStateless() {
+		task, _ := event.ResultOf("tasks/get")
+		result, isResult = task.Get("result"), task.Get("result").IsObject()
+	}
 	isResult = isResult && !result.Get("isError").IsTrue() && !event.Excused
 	if (!isResult && !announces) || len(t.run.plan.Reviewers(&t.scenario.Source)) == 0 {
 		return

@@ -9,13 +9,13 @@ import (
 // Extension is what the documents of an official extension say of it, apart from its requirements.
 type Extension struct {
 	ID, Name string
-	// Area holds its requirements.
+	// Area holds its requirements. It is empty where they are among those of a core area.
 	Area string
 	// Document is the URL of its specification.
 	Document string
 	// Revisions are those that it is specified for. Nil means all.
 	Revisions []Revision
-	// ClientSettings is what a client declares under the id. It must not be changed.
+	// ClientSettings is what a client declares under the id, or nil where only some clients may declare it. It must not be changed.
 	ClientSettings map[string]any
 	// Methods are those that it lets a client send.
 	Methods []Method
@@ -56,9 +56,13 @@ var (
 			{Name: "tasks/cancel", StringParams: []string{"taskId"}, RoutingParam: "taskId"},
 		},
 	}
+	ClientCredentials = Extension{
+		ID: "io.modelcontextprotocol/oauth-client-credentials", Name: "OAuth client credentials",
+		Document: "https://modelcontextprotocol.io/extensions/auth/oauth-client-credentials",
+	}
 )
 
-var extensions = []Extension{Apps, Skills, Tasks}
+var extensions = []Extension{Apps, Skills, Tasks, ClientCredentials}
 
 // AppsMediaType is the media type of a view.
 const AppsMediaType = "text/html;profile=mcp-app"
@@ -104,4 +108,14 @@ func (x Extension) Method(name string) Method {
 		}
 	}
 	return Method{}
+}
+
+// WithExtensions adds to a client's capabilities every extension that any client of the revision may declare.
+func WithExtensions(revision Revision, capabilities map[string]any) map[string]any {
+	for _, extension := range Extensions() {
+		if extension.ExistsIn(revision) && extension.ClientSettings != nil {
+			capabilities = extension.DeclaredBy(capabilities)
+		}
+	}
+	return capabilities
 }

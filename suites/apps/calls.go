@@ -7,7 +7,6 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/reports"
-	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 	"github.com/mcp-conform/mcp-conform/suites/internal/toolcall"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 	"github.com/mcp-conform/mcp-conform/suites/internal/views"
@@ -94,21 +93,16 @@ func firstOfEach[T any](c *harness.Conn, tools map[string]T) (calls []toolcall.C
 	}
 	for _, call := range toolcall.Allowed(c) {
 		_, wanted := tools[call.Name]
-		if wanted && call.MayRepeat() && !slices.ContainsFunc(calls, func(other toolcall.Call) bool { return other.Name == call.Name }) {
+		if wanted && call.MayRepeat() && c.CallsLeft(call.Name) > 0 && !slices.ContainsFunc(calls, func(other toolcall.Call) bool { return other.Name == call.Name }) {
 			calls = append(calls, call)
 		}
 	}
 	return calls
 }
 
-// finish returns the reply to a call, or nil if the tool takes longer than the timeout.
+// finish returns the last reply to a call, or nil if the tool takes longer than the timeout.
 func finish(c *harness.Conn, call toolcall.Call) *transcript.Reply {
-	pending := call.Send(c)
-	if !probe.EndsInTime(c, pending) {
-		toolcall.CancelSlow(c, pending)
-		return nil
-	}
-	return pending.Await()
+	return call.AsTaskIfDemanded(c, call.SendAndWait(c))
 }
 
 func succeeded(reply *transcript.Reply) bool {

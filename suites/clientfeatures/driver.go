@@ -100,7 +100,7 @@ func (s *driver) run(e operation, mutation fakeclient.Mutation, options ...harne
 		if !complete {
 			break
 		}
-		run.replies = append(run.replies, s.once(e, slices.Concat(options, retryOf(run.last(), answers))...))
+		run.replies = append(run.replies, s.once(e, slices.Concat(options, fakeclient.RetryOf(run.last(), answers))...))
 	}
 	run.Record = s.client.Recorded()
 	run.slow = s.timedOut
@@ -109,24 +109,7 @@ func (s *driver) run(e operation, mutation fakeclient.Mutation, options ...harne
 
 // answersTo returns the inputResponses for a round, and whether each request got one.
 func (s *driver) answersTo(round *transcript.Reply) (harness.Object, bool) {
-	answers := harness.Object{}
-	for _, request := range fakeclient.RequestsIn(round.Answer) {
-		if answers[request.Key] = s.client.Answer(request)["result"]; answers[request.Key] == nil {
-			return nil, false
-		}
-	}
-	return answers, true
-}
-
-// retryOf makes a request the retry of a round.
-func retryOf(round *transcript.Reply, answers harness.Object) (options []harness.Option) {
-	if round.Result().Get("inputRequests").Exists() {
-		options = append(options, harness.Param("inputResponses", answers))
-	}
-	if state := round.Result().Get("requestState"); state.IsString() {
-		options = append(options, harness.Param("requestState", state))
-	}
-	return options
+	return s.client.AnswerAll(fakeclient.RequestsIn(round.Answer))
 }
 
 func toolOperations(c *harness.Conn) (operations []operation) {

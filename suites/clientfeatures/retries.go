@@ -113,7 +113,7 @@ func (s *driver) retryWith(e operation, change func(round *transcript.Reply, ans
 	if !traffic.NeedsInput(round.Message) || !complete {
 		return round, nil
 	}
-	return round, s.once(e, append(retryOf(round, answers), change(round, answers)...)...)
+	return round, s.once(e, append(fakeclient.RetryOf(round, answers), change(round, answers)...)...)
 }
 
 // stillWorks repeats the control, so that a failure is not blamed on a probe when the earlier calls caused it.

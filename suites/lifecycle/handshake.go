@@ -32,7 +32,7 @@ var lawfulConnection = &harness.Scenario{
 	Start:     harness.Unopened,
 	Judges:    []*harness.Check{initializedAccepted, unknownCapabilities, orphanedProcess},
 	Run: func(c *harness.Conn) {
-		reply := c.Initialize(harness.Param("capabilities", probe.WithExtensions(c.Revision(), probe.FutureCapabilities())))
+		reply := c.Initialize(harness.Param("capabilities", spec.WithExtensions(c.Revision(), probe.FutureCapabilities())))
 		c.Given(reply).To(harness.BeAnswered())
 		if !reply.IsResult() {
 			c.Close()

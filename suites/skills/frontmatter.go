@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +18,15 @@ import (
 
 var frontmatterBlock = regexp.MustCompile(`(?s)\A\x{FEFF}?---[ \t]*\r?\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\r?\n|\z)`)
 
+// surrogatePair is how JSON escapes a character beyond 16 bits. YAML 1.2 takes all JSON, but the parser wants a single escape.
+var surrogatePair = regexp.MustCompile(`(?i)\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}`)
+
+func asOneEscape(pair []byte) []byte {
+	var character string
+	_ = json.Unmarshal([]byte(`"`+strings.ToLower(string(pair))+`"`), &character) // the pattern admits only valid pairs
+	return fmt.Appendf(nil, `\U%08X`, []rune(character)[0])
+}
+
 // parseFrontmatter returns the mapping at the start of a SKILL.md. An error is the rest of a sentence on the file.
 func parseFrontmatter(file []byte) (*yaml.Node, error) {
 	block := frontmatterBlock.FindSubmatch(file)
@@ -25,7 +35,8 @@ func parseFrontmatter(file []byte) (*yaml.Node, error) {
 	}
 	// A node keeps aliases unexpanded, and each value as it was written. The line break stands for the first ---, so that lines keep their numbers.
 	var document yaml.Node
-	if err := yaml.Unmarshal(append([]byte("\n"), block[1]...), &document); err != nil {
+	source := append([]byte("\n"), block[1]...)
+	if err := yaml.Unmarshal(source, &document); err != nil && yaml.Unmarshal(surrogatePair.ReplaceAllFunc(source, asOneEscape), &document) != nil {
 		return nil, fmt.Errorf("has frontmatter that is not valid YAML (%s)", strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {

@@ -19,6 +19,7 @@ func TestFrontmatterDifference(t *testing.T) {
 		{"a: >\n  one\n  two", `{"a":"one two"}`, ""},
 		{"a: |\r\n  one\r\n  two\r", `{"a":"one\ntwo\n"}`, ""},
 		{"a: &x {b: [1]}\nc: *x\nd: {<<: *x, e: 2}", `{"a":{"b":[1]},"c":{"b":[1]},"d":{"b":[1],"e":2}}`, ""},
+		{`a: "\ud83d\ude00"`, `{"a":"😀"}`, ""},
 		{"on: push", `{"true":"push"}`, ""},
 		{"a: &x [*x]", `{"a":[[[]]]}`, "a[0][0]"},
 		{`a: "1.0"`, `{"a":1}`, "a"},

@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/crash"
 	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
+	"github.com/mcp-conform/mcp-conform/suites/internal/taskrun"
 	"github.com/mcp-conform/mcp-conform/suites/internal/toolcall"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
@@ -43,6 +44,7 @@ type caller struct {
 type callOutcome struct {
 	toolcall.Call
 	pending *harness.Pending
+	options []harness.Option
 	token   any
 	// reply is nil while the tool is still at work.
 	reply *transcript.Reply
@@ -137,7 +139,7 @@ func (t *caller) reconnect() {
 // start sends a call with a progress token, a string and an integer by turns. The options may take it out.
 func (t *caller) start(call toolcall.Call, options ...harness.Option) *callOutcome {
 	t.reconnect()
-	o := &callOutcome{Call: call, token: t.tokens}
+	o := &callOutcome{Call: call, options: options, token: t.tokens}
 	if t.tokens%2 == 1 {
 		o.token = fmt.Sprint("progress-", t.tokens)
 	}
@@ -147,6 +149,9 @@ func (t *caller) start(call toolcall.Call, options ...harness.Option) *callOutco
 	}
 	if t.Revision().IsStateless() && t.Declares("logging") {
 		options = append(options, harness.Meta(spec.MetaLogLevel, t.logLevel))
+	}
+	if t.runsOnlyAsTask(call.Name) {
+		options = append(options, taskrun.Declaring)
 	}
 	o.pending = call.Send(t.Conn, options...)
 	return o
@@ -172,6 +177,7 @@ func (t *caller) follow(o *callOutcome, untilProgress bool) {
 		o.took = time.Since(o.pending.Request.Time)
 		t.noteStream(o.reply)
 		t.judgePing(o, ping)
+		t.followTask(o)
 	}
 }
 
@@ -265,6 +271,8 @@ func (o *callOutcome) whyNot() string {
 	switch {
 	case o.reply == nil:
 		return "The tool was still at work when the timeout passed, and was cancelled. Raise --timeout if it needs longer."
+	case o.isUnfinishedTask():
+		return "The tool's task asked for input, or came to no end within the timeout. Raise --timeout if it needs longer."
 	case o.isToolError(), o.succeeded():
 		why = fmt.Sprintf("The tool reported an error: %s.", o.reply.Result().Get("content").Index(0).Get("text"))
 	case o.reply.Result().Get("resultType").Text() == "input_required":

@@ -31,7 +31,7 @@ func (t *caller) crashOf(o *callOutcome) (fail func()) {
 	switch {
 	case o.hangs:
 		at, what = o.pending.Request, fmt.Sprintf("no answer within %s, though other calls are quick", t.Options().Timeout)
-	case o.reply == nil || o.needsClient():
+	case o.reply == nil || o.needsClient() || o.isUnfinishedTask():
 		return nil
 	case o.reply.IsLost(), crash.In(o.reply, false) && !runsCode(o.Call):
 		what = crash.Describe(o.reply)

@@ -153,7 +153,7 @@ func (t *caller) examine(tool *exploredTool, o *callOutcome, repeat []reports.Ca
 		fault(noCrash, fail)
 	}
 	switch {
-	case o.reply == nil || o.reply.IsLost() || (!o.succeeded() && !tool.worked && o.needsClient()):
+	case o.reply == nil || o.reply.IsLost() || o.isUnfinishedTask() || (!o.succeeded() && !tool.worked && o.needsClient()):
 		outcome.Status = explore.Stopped
 	case o.succeeded() && !crash.ReadsAsError(o.reply):
 		outcome.Status, outcome.Result, outcome.Size = explore.Succeeded, o.reply.Result().Data(), len(o.reply.Answer.Raw)/4

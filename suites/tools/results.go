@@ -10,6 +10,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/taskrun"
+	"github.com/mcp-conform/mcp-conform/suites/internal/views"
 )
 
 var callResultWatchers = []*harness.Check{callTextCopy, callEmbedsResources, callMediaType, callStructuredObject}
@@ -38,14 +40,16 @@ func (t *caller) judgeErrorOutput(o *callOutcome) {
 	}
 }
 
-// eachToolResult makes a watcher of the complete results of tools/call, whoever made the call.
+// eachToolResult makes a watcher of the complete results of tools, whoever made the call, and whether or not they come by a task of the extension.
 func eachToolResult(see func(w *harness.Watch, about harness.Judge, tool string, result transcript.Value)) func(*harness.Watch) func(*transcript.Event) {
-	return harness.EachMessage(func(w *harness.Watch, e *transcript.Event) {
-		if result, found := e.ResultOf("tools/call"); found && e.Message.IsCompleteToolResult() {
-			tool := e.Request.Message.Params().Get("name").Text()
-			see(w, w.About(tool), tool, result)
+	return func(w *harness.Watch) func(*transcript.Event) {
+		var tasks taskrun.Tools
+		return func(e *transcript.Event) {
+			if tool, result, found := tasks.ResultIn(e); found {
+				see(w, w.About(tool), tool, result)
+			}
 		}
-	})
+	}
 }
 
 var callTextCopy = &harness.Check{
@@ -56,19 +60,27 @@ var callTextCopy = &harness.Check{
 	CallsTools: true,
 	Section:    "server/tools#structured-content",
 	Rule:       "A result with structuredContent also carries it as JSON in a text block, for clients that read only content.",
-	Passes:     "Some text block parses to the same JSON, however it is laid out.",
+	Passes:     "Some text block parses to the same JSON, however it is laid out. A tool that is part of an app is not judged: the Apps extension advises prose for the model, and structuredContent for the view.",
 	Fix:        "Add a text block with the serialised structuredContent.",
-	Watch: eachToolResult(func(_ *harness.Watch, about harness.Judge, tool string, result transcript.Value) {
-		structured, content := result.Get("structuredContent"), result.Get("content")
-		if !structured.Exists() || structured.IsNull() || !content.IsArray() || result.Get("isError").IsTrue() {
-			return
+	Watch: func(w *harness.Watch) func(*transcript.Event) {
+		apps, judge := views.Of(w), eachToolResult(judgeTextCopy)(w)
+		return func(e *transcript.Event) {
+			apps.Note(w, e)
+			judge(e)
 		}
-		copied := slices.ContainsFunc(content.Items(), func(block transcript.Value) bool {
-			parsed, err := transcript.Parse([]byte(block.Get("text").Text()))
-			return err == nil && parsed.Equal(structured)
-		})
-		about.That(copied, content, "The tool %q returned structuredContent, but no text block holds the same JSON.", tool)
-	}),
+	},
+}
+
+func judgeTextCopy(w *harness.Watch, about harness.Judge, tool string, result transcript.Value) {
+	structured, content := result.Get("structuredContent"), result.Get("content")
+	if !structured.Exists() || structured.IsNull() || !content.IsArray() || result.Get("isError").IsTrue() || views.Of(w).HasTool(tool) {
+		return
+	}
+	copied := slices.ContainsFunc(content.Items(), func(block transcript.Value) bool {
+		parsed, err := transcript.Parse([]byte(block.Get("text").Text()))
+		return err == nil && parsed.Equal(structured)
+	})
+	about.That(copied, content, "The tool %q returned structuredContent, but no text block holds the same JSON.", tool)
 }
 
 var callEmbedsResources = &harness.Check{

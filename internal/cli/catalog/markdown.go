@@ -29,6 +29,9 @@ func Markdown(entries []Entry) string {
 		})
 	}
 	for _, extension := range spec.Extensions() {
+		if extension.Area == "" {
+			continue
+		}
 		writeCoverage(&out, fmt.Sprintf("[%s](#%s)", extension.Name, extension.Area), entries, func(e Entry) spec.Level {
 			if e.Extension != extension.ID {
 				return ""

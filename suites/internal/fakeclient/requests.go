@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/suites/internal/taskrun"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
@@ -88,7 +89,7 @@ func RequestsIn(e *transcript.Event) (requests []Request) {
 	case e == nil || e.Kind != transcript.Received:
 	case !e.Revision.IsStateless() && e.Message.IsRequest() && CapabilityOf[e.Method()] != "":
 		requests = append(requests, Request{Message: e.Message.Value})
-	case e.Revision.IsStateless() && e.IsAnswer() && traffic.NeedsInput(e.Message):
+	case e.Revision.IsStateless() && e.IsAnswer() && (traffic.NeedsInput(e.Message) || e.Method() == taskrun.Get):
 		for key, request := range e.Message.Result().Get("inputRequests").Members() {
 			requests = append(requests, Request{request, key})
 		}

@@ -93,16 +93,6 @@ func FutureCapabilities() harness.Object {
 	}
 }
 
-// WithExtensions adds to a client's capabilities every extension that is specified for the revision.
-func WithExtensions(revision spec.Revision, capabilities harness.Object) harness.Object {
-	for _, extension := range spec.Extensions() {
-		if extension.ExistsIn(revision) {
-			capabilities = extension.DeclaredBy(capabilities)
-		}
-	}
-	return capabilities
-}
-
 // ServedOr says what came of a request, as the rest of a sentence.
 func ServedOr(reply *transcript.Reply) string {
 	if reply.IsResult() {

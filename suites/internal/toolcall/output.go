@@ -13,6 +13,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/crash"
+	"github.com/mcp-conform/mcp-conform/suites/internal/taskrun"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
@@ -47,19 +48,24 @@ func reviewOutput(c *harness.Conn, events []*transcript.Event) {
 		return fresh
 	})
 	toolOfTask := map[string]string{}
+	var tasks taskrun.Tools
 	for i, e := range events {
 		name := cmp.Or(e.Item(), toolOfTask[e.Message.Result().Get("_meta", spec.MetaRelatedTask, "taskId").Text()])
 		if task := e.Message.Result().Get("task", "taskId"); task.IsString() {
 			toolOfTask[task.Text()] = name
 		}
+		message := e.Message
+		if tool, _, found := tasks.ResultIn(e); found && e.Method() == taskrun.Get {
+			name, message = tool, transcript.Message{Value: e.Message.Result()}
+		}
 		switch tool := current.byName[name]; {
-		case !e.Message.IsCompleteToolResult() || !tool.HasOutputSchema():
+		case !message.IsCompleteToolResult() || !tool.HasOutputSchema():
 		case slices.ContainsFunc(events[i:], traffic.AnnouncesTools):
 			c.About(name).Untested(reports.NotSeen, "The server changed its tools after the call.")
-		case !fitsOutputSchema(tool, e.Message.Result(), c.Revision()) && !tool.agreesWith(atStart().byName[name], "outputSchema"):
+		case !fitsOutputSchema(tool, message.Result(), c.Revision()) && !tool.agreesWith(atStart().byName[name], "outputSchema"):
 			c.About(name).Untested(reports.NotSeen, "The tool's outputSchema changed during the scenario.")
 		default:
-			judgeStructured(c.About(name), tool, e.Message.Result(), c.Revision())
+			judgeStructured(c.About(name), tool, message.Result(), c.Revision())
 		}
 	}
 }

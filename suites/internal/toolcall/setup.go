@@ -10,6 +10,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/variables"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/suites/internal/crash"
+	"github.com/mcp-conform/mcp-conform/suites/internal/taskrun"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
@@ -49,11 +50,11 @@ func (s *catalog) callForSetup(c *harness.Conn, step reports.Call) (variables.Va
 	}
 	call.Arguments, call.Given = harness.Object{}, true
 	maps.Copy(call.Arguments, arguments)
-	reply := call.Send(c).Await()
+	reply := call.AsTaskIfDemanded(c, call.Send(c).Await())
 	JudgeOutput(c, call, reply)
 	if reply.Result().Get("isError").IsTrue() {
 		return nil, fmt.Errorf("the tool reported the error %q", text.Clip(crash.Said(reply), 300))
-	} else if !traffic.Succeeded(reply) {
+	} else if !traffic.Succeeded(reply) || taskrun.IsHandle(reply.Result()) {
 		return nil, fmt.Errorf("it got %s", reply)
 	}
 	values := variables.Values{}

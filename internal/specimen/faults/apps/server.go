@@ -37,7 +37,9 @@ func with(change func(*app)) func(*specimen.Server) {
 			contents: []object{{"uri": viewURI, "mimeType": mediaType, "text": page, "_meta": object{"ui": object{
 				"csp": object{"connectDomains": []string{"https://time.example"}}, "prefersBorder": true,
 			}}}},
-			run: func(c *specimen.Call) object { return c.ToolText("It is noon.") },
+			run: func(c *specimen.Call) object {
+				return c.Result(object{"content": []object{specimen.TextBlock("It is noon.")}, "structuredContent": object{"hour": 12}})
+			},
 		}
 		change(a)
 		a.install(s)
