@@ -29,7 +29,7 @@ type SignInStep string
 
 // The steps.
 const (
-	Discovery SignInStep = "discovery step"
+	Discovery     SignInStep = "discovery step"
 	Registration  SignInStep = "registration"
 	Authorization SignInStep = "authorization request"
 	TokenRequest  SignInStep = "token request"

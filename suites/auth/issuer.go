@@ -205,10 +205,15 @@ func (p *prober) judgeRegistration(metadata transcript.Value) {
 	}
 }
 
+// usesClientCredentials reports whether that extension binds. Many authorization servers offer the grant to other clients than MCP's.
+func (p *prober) usesClientCredentials(metadata transcript.Value) bool {
+	return metadata.Get("grant_types_supported").Contains("client_credentials") &&
+		(!offersCode(metadata) || p.c.Server().Declares("extensions."+clientCredentialsID))
+}
+
 func (p *prober) judgeClientCredentials(metadata transcript.Value) {
 	j, methods := p.c.For(clientAuthentication), metadata.Get("token_endpoint_auth_methods_supported")
-	offered := metadata.Get("grant_types_supported").Contains("client_credentials")
-	if !offered || (offersCode(metadata) && !p.c.Server().Declares("extensions."+clientCredentialsID)) {
+	if !p.usesClientCredentials(metadata) {
 		j.Skip("The server does not use the client credentials extension.")
 		return
 	}

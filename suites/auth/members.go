@@ -121,10 +121,18 @@ func (p *prober) judgeIssuerMembers(found authSearch) {
 		types["response_types_supported"] = anyStrings
 	}
 	// 2025-06-18 names no well-known URI, and RFC 8414 may use that of OpenID.
-	if strings.Contains(found.place, openIDPath) && p.c.Revision() >= spec.V20251125 && offersCode(metadata) {
+	isOpenID := strings.Contains(found.place, openIDPath)
+	if isOpenID && p.c.Revision() >= spec.V20251125 && offersCode(metadata) {
 		required = append(required, "jwks_uri", "subject_types_supported", "id_token_signing_alg_values_supported")
 	}
-	for _, endpoint := range []string{"token_endpoint", "revocation_endpoint", "introspection_endpoint"} {
+	// RFC 8414 and the client credentials extension demand the algorithms. OpenID Connect Discovery does not.
+	endpoints := []string{"token_endpoint", "revocation_endpoint", "introspection_endpoint"}
+	if isOpenID && p.usesClientCredentials(metadata) {
+		endpoints = []string{"token_endpoint"}
+	} else if isOpenID {
+		endpoints = nil
+	}
+	for _, endpoint := range endpoints {
 		if methods := metadata.Get(endpoint + "_auth_methods_supported"); methods.Contains("private_key_jwt") || methods.Contains("client_secret_jwt") {
 			required = append(required, endpoint+"_auth_signing_alg_values_supported")
 		}

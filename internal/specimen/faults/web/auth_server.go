@@ -18,7 +18,7 @@ func onlyClientCredentials(g *specimen.OauthGuard) {
 
 func asOpenID(g *specimen.OauthGuard) {
 	g.ServerPath = "/tenant/.well-known/openid-configuration"
-	specimen.MergeJSON(g.Server, `{"subject_types_supported":["public"],"id_token_signing_alg_values_supported":["RS256"]}`)
+	specimen.MergeJSON(g.Server, `{"subject_types_supported":["public"],"id_token_signing_alg_values_supported":["RS256"],"token_endpoint_auth_methods_supported":["private_key_jwt"]}`)
 	g.Server["jwks_uri"] = g.Origin + "/tenant/keys"
 }
 
