@@ -86,7 +86,7 @@ linters:
             - pkg: github.com/mcp-conform/mcp-conform/harness
         foundation:
           list-mode: lax
-          files: ["**/reports/**", "**/schemas/**", "**/spec/**", "**/internal/{buildinfo,display,jsonschema,jsontree,origin,proctree,secret,text,userfile}/**", "!$test"]
+          files: ["**/reports/**", "**/contracts/**", "**/schemas/**", "**/spec/**", "**/internal/{buildinfo,display,jsonschema,jsontree,origin,proctree,secret,text,userfile}/**", "!$test"]
           deny:
             - pkg: github.com/mcp-conform/mcp-conform/harness
             - pkg: github.com/mcp-conform/mcp-conform/suites

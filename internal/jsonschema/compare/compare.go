@@ -1,0 +1,132 @@
+// Package compare says how a JSON Schema has changed, by what it accepts and not by how it is written.
+//
+// Each schema is brought into a normal form: a union of shapes of one type each, with references and allOf resolved.
+// The comparison then asks of every shape on one side whether a shape on the other takes all its values.
+// What it can neither prove nor refute, it reports as [Unknown].
+package compare
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+)
+
+// Effect is what a change means for a caller. The lower it is, the more it matters.
+type Effect int
+
+// The effects.
+const (
+	Breaking Effect = iota
+	Risky           // it may break a caller
+	Unknown         // whether it does cannot be told
+	Addition        // more is accepted, or more is promised
+	Wording
+)
+
+// Change is one difference between two schemas.
+type Change struct {
+	// Path leads from the root to the value, as in .items[].name. It is "" for the root.
+	Path   string
+	Effect Effect
+	// Text continues a sentence that starts with the path, and gives the old and the new value.
+	Text string
+}
+
+// Input compares the schemas of what a caller sends, both as decoded JSON with json.Number. Accepting less breaks a caller.
+func Input(before, after any) []Change { return changes(input, before, after) }
+
+// Output compares the schemas of what a caller gets. Allowing more breaks a caller.
+func Output(before, after any) []Change { return changes(output, before, after) }
+
+func changes(r role, before, after any) (found []Change) {
+	if reflect.DeepEqual(before, after) {
+		return nil
+	}
+	relied, offered := before, after
+	if r == output {
+		relied, offered = after, before
+	}
+	losses, err := differences(r, relied, offered)
+	if err != nil {
+		return []Change{{Effect: Unknown, Text: "changed, and cannot be compared: " + err.Error()}}
+	}
+	for _, d := range losses {
+		// A tool that names no arguments takes none, so its first ones are plain additions.
+		if d.kind != described || d.path != "" {
+			found = append(found, Change{d.path, d.effect(r), d.text(r)})
+		}
+	}
+	// The other way round gives what was gained. That is only listed, so a limit there costs nothing.
+	gains, _ := differences(r, offered, relied)
+	for _, d := range gains {
+		isTold := slices.ContainsFunc(found, func(c Change) bool { return c.Path == d.path && c.Effect <= Unknown })
+		if text := d.gainText(r); text != "" && !isTold {
+			found = append(found, Change{d.path, Addition, text})
+		}
+	}
+	slices.SortFunc(found, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Effect, b.Effect), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Text, b.Text))
+	})
+	return slices.Compact(found)
+}
+
+// differences says where b does not take the values of a.
+func differences(r role, a, b any) (found []difference, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case giveUp:
+			err = cause
+		default:
+			panic(cause)
+		}
+	}()
+	c := &comparer{role: r, known: map[[2]string][]difference{}, open: map[[2]string]bool{}, expanded: map[string][]*shape{}}
+	return c.cover(conjunction{c.document(a)}, conjunction{c.document(b)}), nil
+}
+
+// The limits of one comparison.
+const (
+	maxSteps       = 2_000_000
+	maxDepth       = 200
+	maxShapes      = 5_000 // of one schema
+	maxDifferences = 200
+)
+
+// giveUp is the panic that ends a comparison, with the reason.
+type giveUp string
+
+func (g giveUp) Error() string { return string(g) }
+
+const tooLarge giveUp = "it is too large or too deeply nested"
+
+// comparer holds the state of one pass over two schemas.
+type comparer struct {
+	role         role
+	steps, depth int
+	nodes        int
+	expanded     map[string][]*shape
+	matchers     map[string]matcher
+	meanings     map[condition]string
+
+	// A pair that is open is assumed to hold when it is met again, which ends a recursion.
+	open        map[[2]string]bool
+	known       map[[2]string][]difference
+	learnt      [][2]string // the keys of known, in order
+	assumptions int
+}
+
+func (c *comparer) spend(steps int) {
+	if c.steps += steps; c.steps > maxSteps {
+		panic(tooLarge)
+	}
+}
+
+// descend counts a level of recursion, and returns what ends it.
+func (c *comparer) descend() func() {
+	if c.spend(1); c.depth >= maxDepth {
+		panic(tooLarge)
+	}
+	c.depth++
+	return func() { c.depth-- }
+}

@@ -1,0 +1,121 @@
+package compare
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/generate"
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
+)
+
+// matcher reports whether a text matches a pattern.
+type matcher func(string) bool
+
+// The steps that a match and a generated value are charged.
+const (
+	matchSteps    = 20
+	generateSteps = 20_000
+)
+
+func (c *comparer) matches(pattern, text string) bool {
+	if c.matchers == nil {
+		c.matchers = map[string]matcher{}
+	}
+	if c.matchers[pattern] == nil {
+		schema, err := untrusted.Compile(map[string]any{"pattern": pattern})
+		c.matchers[pattern] = func(text string) bool {
+			var violations []untrusted.Violation
+			if err == nil {
+				violations, err = schema.Validate(text)
+			}
+			if err != nil {
+				panic(giveUp("the pattern " + shown(canonical(pattern)) + " cannot be applied"))
+			}
+			return len(violations) == 0
+		}
+	}
+	c.spend(matchSteps)
+	return c.matchers[pattern](text)
+}
+
+// admits reports whether a scalar of the shape's type satisfies it, apart from its conditions and choices.
+func (c *comparer) admits(s *shape, key string, value any) bool {
+	if c.spend(1); s.values != nil && !hasKey(s.values, key) {
+		return false
+	}
+	switch value := value.(type) {
+	case json.Number:
+		return s.includes(exact(value))
+	case string:
+		length := utf8.RuneCountInString(value)
+		return length >= s.least && length <= s.most && !slices.ContainsFunc(s.patterns, func(pattern string) bool { return !c.matches(pattern, value) })
+	}
+	return true
+}
+
+func (c *comparer) coverStrings(x, y *shape) []difference {
+	found := coverSizes("Length", x.least, x.most, y)
+	isNew := func(old []string) func(string) bool { return func(s string) bool { return !contains(old, s) } }
+	if slices.ContainsFunc(y.patterns, isNew(x.patterns)) {
+		found = append(found, difference{kind: tighterLimit, what: "pattern", a: quoted(x.patterns), b: quoted(y.patterns)})
+	}
+	// One pattern may imply another, or a length. So it takes a string that shows the difference.
+	if len(found) > 0 && len(x.patterns)+len(x.formats)+len(y.patterns) > 0 {
+		isProven := slices.ContainsFunc(c.samples(x), func(sample string) bool { return !c.admits(y, canonical(sample), sample) })
+		for i := range found {
+			found[i].isDoubted = !isProven && (found[i].what == "pattern" || len(x.patterns)+len(x.formats) > 0)
+		}
+	}
+	if slices.ContainsFunc(y.formats, isNew(x.formats)) {
+		found = append(found, difference{kind: otherFormat, what: "format", a: quoted(x.formats), b: quoted(y.formats)})
+	}
+	return found
+}
+
+// samples makes some strings of a shape.
+func (c *comparer) samples(s *shape) (samples []string) {
+	const longest = 2000
+	if s.least > longest {
+		return nil
+	}
+	if len(s.patterns)+len(s.formats) > 0 {
+		c.spend(generateSteps)
+		parts := []any{map[string]any{"minLength": json.Number(strconv.Itoa(s.least))}}
+		for _, pattern := range s.patterns {
+			parts = append(parts, map[string]any{"pattern": pattern})
+		}
+		for _, format := range s.formats {
+			parts = append(parts, map[string]any{"format": format})
+		}
+		made, _ := generate.From(map[string]any{"type": "string", "allOf": parts}) // without one, the others have to do
+		samples = texts(made)
+	}
+	// Nothing here checks a format, so only the generator's string is known to have it.
+	for _, letter := range strings.Split("aZ0_- .é", "") {
+		for _, length := range []int{s.least, max(s.least, 1), s.least + 8, min(s.most, longest)} {
+			if len(s.formats) == 0 {
+				samples = append(samples, strings.Repeat(letter, length))
+			}
+		}
+	}
+	return slices.DeleteFunc(samples, func(sample string) bool { return !c.admits(s, canonical(sample), sample) })
+}
+
+func coverSizes(suffix string, least, most int, y *shape) (found []difference) {
+	size := func(n, none int) string {
+		if n == none {
+			return unset
+		}
+		return strconv.Itoa(n)
+	}
+	if least < y.least {
+		found = append(found, difference{kind: tighterLimit, what: "min" + suffix, a: size(least, 0), b: size(y.least, 0)})
+	}
+	if most > y.most {
+		found = append(found, difference{kind: tighterLimit, what: "max" + suffix, a: size(most, unlimited), b: size(y.most, unlimited)})
+	}
+	return found
+}
