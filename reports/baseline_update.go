@@ -159,17 +159,23 @@ func newBaselineEntries(report *Report) []*yaml.Node {
 	type key struct {
 		server, id, subject string
 		transport           spec.Transport
+		// isWhole is set for a warning or note that the SDK causes, and so will cause for the next tool too.
+		isWhole bool
 	}
 	var order []key
-	revisions, messages := map[key][]spec.Revision{}, map[key]string{}
+	revisions, comments := map[key][]spec.Revision{}, map[key]string{}
 	for run, result := range report.Results() {
 		for _, failure := range result.failures() {
 			if !result.Gates || result.Known != nil || failure.Known != nil {
 				continue
 			}
-			k := key{run.Server.Alias, result.ID, failure.Name, run.Transport}
+			k, comment := key{run.Server.Alias, result.ID, failure.Name, run.Transport, false}, "# "+text.Printable(text.Clip(failure.Message, 200))
+			if len(result.AlsoIn) > 0 && result.Level != spec.Must {
+				k.subject, k.isWhole = "", true
+				comment += "\n# Also in " + text.Printable(result.bare()) + ", so the entry covers every subject."
+			}
 			if revisions[k] == nil {
-				order, messages[k] = append(order, k), failure.Message
+				order, comments[k] = append(order, k), comment
 			}
 			if !slices.Contains(revisions[k], run.Revision) {
 				revisions[k] = append(revisions[k], run.Revision)
@@ -181,7 +187,11 @@ func newBaselineEntries(report *Report) []*yaml.Node {
 	})
 	entries := make([]*yaml.Node, len(order))
 	for i, k := range order {
-		members := []*yaml.Node{yamlText("id"), yamlText(k.id), yamlText("subject"), yamlText(k.subject), yamlText("revision"), yamlRevisions(revisions[k])}
+		members := []*yaml.Node{yamlText("id"), yamlText(k.id)}
+		if !k.isWhole {
+			members = append(members, yamlText("subject"), yamlText(k.subject))
+		}
+		members = append(members, yamlText("revision"), yamlRevisions(revisions[k]))
 		if k.transport != "" {
 			members = append(members, yamlText("transport"), yamlText(string(k.transport)))
 		}
@@ -189,7 +199,7 @@ func newBaselineEntries(report *Report) []*yaml.Node {
 			members = append(members, yamlText("server"), yamlText(k.server))
 		}
 		entries[i] = &yaml.Node{
-			Kind: yaml.MappingNode, HeadComment: "# " + text.Printable(text.Clip(messages[k], 200)),
+			Kind: yaml.MappingNode, HeadComment: comments[k],
 			Content: append(members, yamlText("reason"), yamlText(baselineReason)),
 		}
 	}

@@ -139,13 +139,14 @@ var _ = Describe("SARIF", Label("formats"), func() {
 })
 
 var _ = Describe("Markdown", Label("formats"), func() {
-	It("shows the verdict, the areas and what gates, and folds the rest", func() {
+	It("shows the verdict, the areas and the author's findings, and folds the rest", func() {
 		Expect(rendered(storedReport(), reports.Markdown)).To(SatisfyAll(
 			HavePrefix("## ❌ MCP conformance: FAIL\n"),
 			ContainSubstring("| jsonrpc | ✅ 2/2 | ✅ 2/2 |\n"),
 			ContainSubstring("### ❌ FAIL `lifecycle/unknown-version` (MUST, 2025-11-25)\n"),
 			ContainSubstring("- **spec** <https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle#version-negotiation>\n"),
-			ContainSubstring("<details><summary>⚠️ WARN <code>tools/name-characters"),
+			ContainSubstring("### ⚠️ WARN `tools/name-characters`"),
+			ContainSubstring("<details><summary>☑️ KNOWN <code>http/origin-checked"),
 		))
 	})
 

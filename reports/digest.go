@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/internal/display"
-	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -27,6 +26,9 @@ type serverDigest struct {
 	ByRun     []counts
 	Areas     []*areaDigest
 	Entries   []*entry // those that matter most come first
+	NextStep  string   // or "", where none would help
+	// isNarrowed is set where the user picked the requirements, as a rerun line does.
+	isNarrowed bool
 }
 
 type areaDigest struct {
@@ -42,7 +44,7 @@ func digestOf(report *Report) *digest {
 		run := &d.Runs[i]
 		s := byAlias[run.Server.Alias]
 		if s == nil {
-			s = &serverDigest{Server: run.Server, Transport: run.Transport}
+			s = &serverDigest{Server: run.Server, Transport: run.Transport, isNarrowed: len(d.Scope.Only) > 0}
 			byAlias[s.Alias], d.Servers = s, append(d.Servers, s)
 		}
 		if s.Name == "" {
@@ -53,6 +55,7 @@ func digestOf(report *Report) *digest {
 	for _, s := range d.Servers {
 		s.count()
 		s.Entries = entriesOf(s.Runs)
+		s.NextStep = s.nextStep(d.Report)
 	}
 	for _, result := range d.Results() {
 		d.Total[result.outcome()]++
@@ -88,12 +91,9 @@ func (s *serverDigest) Title() string {
 	return title
 }
 
-// About says how the server was reached and what it speaks.
+// About says how the server was reached.
 func (s *serverDigest) About() string {
 	about := "over " + cmp.Or(map[spec.Transport]string{spec.HTTP: "Streamable HTTP", spec.SSE: "HTTP+SSE"}[s.Transport], string(s.Transport))
-	if len(s.Revisions) > 0 {
-		about += ", seen to speak " + text.List(s.Revisions, "and")
-	}
 	if s.Transport == spec.HTTP && len(s.Runs) == 1 && s.Runs[0].Revision == spec.V20241105 {
 		about += "; 2024-11-05 predates that transport, so most of its rules were not judged"
 	}
@@ -103,45 +103,12 @@ func (s *serverDigest) About() string {
 // Findings are the entries that ask for attention.
 func (s *serverDigest) Findings() []*entry { return s.between(failed, noted) }
 
+func (s *serverDigest) having(urgencies ...urgency) []*entry {
+	return slices.DeleteFunc(slices.Clone(s.Entries), func(e *entry) bool { return !slices.Contains(urgencies, e.urgency()) })
+}
+
 func (s *serverDigest) between(first, last outcome) []*entry {
 	return slices.DeleteFunc(slices.Clone(s.Entries), func(e *entry) bool { return e.Outcome < first || e.Outcome > last })
-}
-
-// ToolCallsHint is the one line on what the ban on tool calls left untested, or "".
-func (s *serverDigest) ToolCallsHint() string {
-	ids := map[string]bool{}
-	for _, e := range s.between(untested, untested) {
-		// No such flag lifts a ban of --never-call.
-		if e.Cause == NotAllowed && !strings.Contains(e.Message, "--never-call") {
-			ids[e.ID] = true
-		}
-	}
-	if len(ids) == 0 {
-		return ""
-	}
-	return display.Count(len(ids), "requirement") + " untested because tools may not be called: use --call-tools read-only (or all, in a sandbox)."
-}
-
-// Unexercised lists the tools and other subjects that a requirement could not be tested on, each once.
-func (s *serverDigest) Unexercised() []Subject {
-	var subjects []Subject
-	seen := map[string]bool{}
-	for _, tool := range s.CalledTools() {
-		seen[tool.Name] = tool.Reason != "" // the table of tools says why
-	}
-	for _, run := range s.Runs {
-		for _, result := range run.Results {
-			if result.Cause == NotAllowed || result.Cause.Inconclusive() {
-				continue
-			}
-			for _, subject := range result.Subjects {
-				if subject.Status == Untested && !seen[subject.Name] {
-					seen[subject.Name], subjects = true, append(subjects, subject)
-				}
-			}
-		}
-	}
-	return subjects
 }
 
 // Obstacles say why the run is incomplete, or failed for more than its results.

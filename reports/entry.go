@@ -2,11 +2,9 @@ package reports
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/mcp-conform/mcp-conform/internal/display"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -43,10 +41,10 @@ func entryOf(run *Run, result *Result) *entry {
 
 func entriesOf(runs []*Run) []*entry {
 	type sameness struct {
-		id, message, subjects, excuse string
-		outcome                       outcome
-		level                         spec.Level
-		gates                         bool
+		id, message, subjects, excuse, sdks string
+		outcome                             outcome
+		level                               spec.Level
+		gates                               bool
 	}
 	var entries []*entry
 	seen := map[sameness]*entry{}
@@ -59,7 +57,7 @@ func entriesOf(runs []*Run) []*entry {
 		}
 		for i := range run.Results {
 			e := entryOf(run, &run.Results[i])
-			key := sameness{e.ID, e.Message, strings.Join(subjectNames(e.Failed), "\n"), e.Excuse(), e.Outcome, e.Level, e.Gates}
+			key := sameness{e.ID, e.Message, strings.Join(subjectNames(e.Failed), "\n"), e.Excuse(), e.bare(), e.Outcome, e.Level, e.Gates}
 			if earlier := seen[key]; earlier != nil {
 				// The newest revision with a handshake speaks for the others: its messages are free of _meta.
 				if !run.Revision.IsStateless() && run.Revision > slices.Max(earlier.Revisions) {
@@ -121,12 +119,32 @@ func (k *Known) excuse() string {
 	return excuse
 }
 
-// urgency orders entries: 0 for what decides the verdict, whatever its level, and then by outcome.
-func (e *entry) urgency() int {
-	if e.failsRun() || e.Outcome == broke {
-		return 0
+// urgency is the order of entries in every format for people.
+type urgency int
+
+const (
+	decisive urgency = iota // it decides the verdict, whatever its level
+	own                     // a finding that is likely the author's doing
+	shared                  // a finding that a bare server of the SDK has too
+	known
+	unremarkable
+)
+
+// groupTitles head the entries that Markdown and HTML fold away.
+var groupTitles = map[urgency]string{shared: "Likely the SDK's doing", known: "Known failures", unremarkable: "Other results"}
+
+func (e *entry) urgency() urgency {
+	switch {
+	case e.failsRun(), e.Outcome == broke:
+		return decisive
+	case e.Outcome > excused:
+		return unremarkable
+	case e.Outcome == excused:
+		return known
+	case len(e.AlsoIn) > 0:
+		return shared
 	}
-	return 1 + int(e.Outcome)
+	return own
 }
 
 // severity is the three-step scale of annotations and SARIF.
@@ -140,31 +158,10 @@ const (
 
 func (e *entry) severity() severity {
 	switch {
-	case e.urgency() == 0:
+	case e.urgency() == decisive:
 		return severe
 	case e.Outcome <= warned:
 		return moderate
 	}
 	return slight
-}
-
-// detail is a labelled line beneath a finding.
-type detail struct{ Label, Text string }
-
-// Extent says how far a failure reaches, naming at most limit things on a line.
-func (e *entry) Extent(limit int) []detail {
-	var details []detail
-	if len(e.Failed) > 1 || (len(e.Failed) == 1 && !strings.Contains(e.Message, e.Failed[0].Name)) {
-		details = append(details, detail{"in", display.Some(subjectNames(e.Failed), limit)})
-	}
-	if e.Failures > max(1, len(e.Failed)+len(e.Excused)) {
-		details = append(details, detail{"seen", fmt.Sprintf("%d times in %d examined", e.Failures, e.Examined)})
-	}
-	if len(e.Excused) > 0 {
-		details = append(details, detail{"known", display.Some(subjectNames(e.Excused), limit)})
-	}
-	if len(e.Blocks) > 0 {
-		details = append(details, detail{"blocks", display.Some(e.Blocks, limit)})
-	}
-	return details
 }

@@ -47,7 +47,7 @@ func unknownFormat(name string) error {
 // Style adjusts how a report is rendered.
 type Style struct {
 	Color   bool // text only
-	Verbose bool // text only: list every result, and cut nothing short
+	Verbose bool // text only: show every finding in full, list every result, and cut nothing short
 	Table   bool // text only: a table of revisions by area, even for one or two revisions
 	// SourceFile is the file that SARIF results and annotations are located in, relative to the repository's root.
 	SourceFile string

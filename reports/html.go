@@ -62,6 +62,25 @@ func (e *entry) Area() string { return spec.Area(e.ID) }
 // IsFinding reports whether the entry asks for attention.
 func (e *entry) IsFinding() bool { return e.Outcome <= noted }
 
+// IsOpen reports whether the page shows the entry in full at first.
+func (e *entry) IsOpen() bool { return e.urgency() <= own }
+
+// htmlGroup is the entries of one urgency. Those that are shown in full need no title.
+type htmlGroup struct {
+	Title   string
+	Entries []*entry
+}
+
+// Groups returns those that have entries.
+func (s *serverDigest) Groups() (groups []htmlGroup) {
+	for u := range unremarkable + 1 {
+		if entries := s.having(u); len(entries) > 0 {
+			groups = append(groups, htmlGroup{groupTitles[u], entries})
+		}
+	}
+	return groups
+}
+
 // htmlStep is one arrow of a sequence.
 type htmlStep struct {
 	Evidence
@@ -69,7 +88,12 @@ type htmlStep struct {
 }
 
 // Steps is the entry's exchange.
-func (e *entry) Steps() []htmlStep { return stepsOf(e.Evidence) }
+func (e *entry) Steps() []htmlStep {
+	if e.IsChange() {
+		return nil
+	}
+	return stepsOf(e.Evidence)
+}
 
 func stepsOf(evidence []Evidence) []htmlStep {
 	steps := make([]htmlStep, len(evidence))
@@ -102,6 +126,9 @@ func htmlSubjectsOf(subjects []Subject) htmlSubjects {
 // Others are the failed subjects beside the one that the entry's message is about.
 func (e *entry) Others() htmlSubjects {
 	others := e.Failed
+	if e.IsChange() {
+		return htmlSubjects{}
+	}
 	if len(others) > 0 && others[0].Message == e.Message {
 		others = others[1:]
 	}

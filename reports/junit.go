@@ -86,6 +86,9 @@ func writeJUnit(w io.Writer, d *digest) error {
 			}
 			add("MCP "+name, cases...)
 		}
+		if cases := junitGaps(s); cases != nil {
+			add(strings.TrimSpace("MCP "+s.Alias)+" not tested", cases...)
+		}
 	}
 	if why := d.unexplained(); why != "" {
 		headline, _, _ := strings.Cut(why, "\n")
@@ -123,6 +126,20 @@ func junitCaseOf(e *entry, suite string) junitCase {
 		}
 	}
 	return c
+}
+
+// junitGaps skips a case for what no result of its own shows to be untested: a revision, or a subject of a requirement that passed.
+func junitGaps(s *serverDigest) (cases []junitCase) {
+	add := func(name, why string) {
+		cases = append(cases, junitCase{Name: name, Class: strings.TrimPrefix(s.Alias+".not-tested", "."), Skipped: &junitMessage{Message: "UNTESTED: " + why}})
+	}
+	for _, revision := range s.unjudged() {
+		add(string(revision), "The server speaks this revision, and the run did not judge it.")
+	}
+	for _, subject := range s.Unexercised() {
+		add(subject.Name, subject.Message)
+	}
+	return cases
 }
 
 // junitCaseOfTool skips a tool that never succeeded, or crashed. Whether that fails the run is up to the requirements.

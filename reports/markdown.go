@@ -55,9 +55,10 @@ func renderMarkdown(d *digest) string {
 		alias string
 	}
 	var findings []finding
+	var overviews markdownWriter
 	var serversLeft, findingsLeft int
 	for _, s := range d.Servers {
-		if !m.add(markdownOverviewEnd, markdownOverview(s)...) {
+		if !overviews.add(markdownOverviewEnd-m.Len(), markdownOverview(s)...) {
 			serversLeft++
 		}
 		for _, e := range s.between(failed, excused) {
@@ -65,13 +66,18 @@ func renderMarkdown(d *digest) string {
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(a.urgency(), b.urgency()) })
-	for _, f := range findings {
+	findingsEnd, end := markdownFindingsEnd-overviews.Len(), markdownEnd-overviews.Len()
+	for i, f := range findings {
+		if u := f.urgency(); u >= shared && (i == 0 || findings[i-1].urgency() != u) {
+			m.add(end, "### "+groupTitles[u])
+		}
 		name := strings.TrimPrefix(f.alias+": "+f.ID, ": ")
 		// Once the full findings have used their room, the rest get a line each.
-		if (m.Len() >= markdownFindingsEnd || !m.add(markdownFindingsEnd, markdownFinding(f.entry, name)...)) && !m.add(markdownEnd, markdownTitle(f.entry, name)) {
+		if (m.Len() >= findingsEnd || !m.add(findingsEnd, markdownFinding(f.entry, name)...)) && !m.add(end, markdownTitle(f.entry, name)) {
 			findingsLeft++
 		}
 	}
+	m.WriteString(overviews.String())
 	if serversLeft+findingsLeft > 0 {
 		fmt.Fprintf(&m.Builder, "Left out for size: %s and %s. The JSON and HTML reports have everything.\n",
 			display.Count(findingsLeft, "finding"), display.Count(serversLeft, "table"))
@@ -92,7 +98,14 @@ func markdownOverview(s *serverDigest) []string {
 		rows = append(rows, row)
 	}
 	title := "Server " + display.Code(text.Clip(s.Title(), markdownLineBytes)) + " " + prose(s.About()) + "."
-	paragraphs := []string{title, display.MarkdownTable(append(rows, totals))}
+	var open []string
+	for _, line := range s.Coverage() {
+		open = append(open, "- **"+line.Label+"** "+prose(line.Text))
+	}
+	if s.NextStep != "" {
+		open = append(open, "- **next** "+prose(s.NextStep))
+	}
+	paragraphs := []string{"### What was judged", title, display.MarkdownTable(append(rows, totals)), strings.Join(open, "\n")}
 	if tools := s.toolTable(toolsShown, func(cell string) string { return display.Prose(text.Clip(cell, 300)) }); tools != nil {
 		paragraphs = append(paragraphs, display.MarkdownTable(tools))
 	}
@@ -106,23 +119,52 @@ func markdownOverview(s *serverDigest) []string {
 		}
 		paragraphs = append(paragraphs, strings.Join(items, "\n"))
 	}
-	return append(paragraphs, prose(s.ToolCallsHint()))
+	return append(paragraphs, markdownUntested(s)...)
+}
+
+// markdownUntested names the untested requirements, as far as there is room.
+func markdownUntested(s *serverDigest) []string {
+	const idsShown = 60
+	var items []string
+	for kind, ids := range s.untested() {
+		if ids = slices.Compact(slices.Sorted(slices.Values(ids))); len(ids) > 0 {
+			items = append(items, "- Those "+gapWording[kind]+": "+display.Code(text.Clip(display.Some(ids, idsShown), 2*markdownLineBytes)))
+		}
+	}
+	if items == nil {
+		return nil
+	}
+	return []string{"<details><summary>The untested requirements</summary>", strings.Join(items, "\n"), "</details>"}
 }
 
 func markdownTitle(e *entry, name string) string {
 	return fmt.Sprintf("%s %s %s (%s)", emoji[e.Outcome], e.Outcome.Label(), display.Code(text.Clip(name, markdownLineBytes)), prose(e.Scope()))
 }
 
-// markdownFinding shows what decides the verdict, and folds the rest away.
+// markdownFinding shows what decides the verdict or is likely the author's own, and folds the rest away.
 func markdownFinding(e *entry, name string) []string {
-	var exchange textWriter
-	exchange.exchange(e.Evidence)
 	var items []string
-	for _, d := range slices.Concat([]detail{{"known", e.Excuse()}}, e.Extent(namesShown), []detail{{"fix", e.Fix}}) {
-		if d.Text != "" {
+	for _, d := range slices.Concat([]detail{{"known", e.Excuse()}}, e.Extent(namesShown), e.Variations(namesShown), []detail{{"fix", e.Fix}}, e.Origin()) {
+		if words, code, isCure := strings.Cut(d.Text, ": "); isCure && d.Label == "cure" {
+			items = append(items, "- **cure** "+prose(words)+": "+display.Code(text.Clip(code, markdownLineBytes)))
+		} else if d.Text != "" {
 			items = append(items, "- **"+d.Label+"** "+prose(d.Text))
 		}
 	}
+	body := copyEach(e.Messages(namesShown), func(message *string) { *message = prose(*message) })
+	if !e.IsChange() {
+		var exchange textWriter
+		exchange.exchange(e.Evidence)
+		body, items = append(body, fenced(exchange.unindented())), append(items, markdownSources(e)...)
+	}
+	if body = append(body, strings.Join(items, "\n")); e.urgency() <= own {
+		return append([]string{"### " + markdownTitle(e, name)}, body...)
+	}
+	summary := fmt.Sprintf("<details><summary>%s %s <code>%s (%s)</code></summary>", emoji[e.Outcome], e.Outcome.Label(), html.EscapeString(name), html.EscapeString(e.Scope()))
+	return slices.Concat([]string{summary}, body, []string{"</details>"})
+}
+
+func markdownSources(e *entry) (items []string) {
 	if link := display.Link(e.Spec); link != "" {
 		items = append(items, "- **spec** <"+link+">")
 	} else if e.Spec != "" {
@@ -131,10 +173,5 @@ func markdownFinding(e *entry, name string) []string {
 	if e.Rerun != "" {
 		items = append(items, "- **rerun** "+display.Code(e.Rerun))
 	}
-	body := []string{prose(e.Message), fenced(exchange.unindented()), strings.Join(items, "\n")}
-	if e.urgency() == 0 {
-		return append([]string{"### " + markdownTitle(e, name)}, body...)
-	}
-	summary := fmt.Sprintf("<details><summary>%s %s <code>%s (%s)</code></summary>", emoji[e.Outcome], e.Outcome.Label(), html.EscapeString(name), html.EscapeString(e.Scope()))
-	return slices.Concat([]string{summary}, body, []string{"</details>"})
+	return items
 }

@@ -31,6 +31,7 @@ func cleanResult(r *Result) {
 	clean(&r.Level)
 	clean(&r.Status)
 	clean(&r.Cause)
+	r.AlsoIn = copyEach(r.AlsoIn, func(sdk *SDK) { clean(&sdk.Name, &sdk.Cure) })
 	r.Known, r.Evidence = cleanKnown(r.Known), copyEach(r.Evidence, cleanEvidence)
 	r.Subjects = copyEach(r.Subjects, func(s *Subject) {
 		clean(&s.Name, &s.Message)

@@ -84,17 +84,28 @@ type Result struct {
 	Gates bool `json:"gates"`
 	// Known is set on a failure that a baseline excuses whole.
 	Known *Known `json:"known,omitempty"`
+	// AlsoIn names the SDKs whose bare server fails in the same way, among those that the server is most like.
+	AlsoIn []SDK `json:"alsoIn,omitempty"`
 	// Examined counts the things judged, and Failures those of them that failed.
 	Examined int `json:"examined"`
 	Failures int `json:"failures,omitempty"`
 	// Cause and BlockedBy say why a result is untested.
-	Cause     Cause      `json:"cause,omitempty"`
-	BlockedBy string     `json:"blockedBy,omitempty"`
-	Evidence  []Evidence `json:"evidence"`
+	Cause     Cause  `json:"cause,omitempty"`
+	BlockedBy string `json:"blockedBy,omitempty"`
+	// NeedsFeature is set where tool calls are not allowed, and would exercise the requirement only if a tool uses its feature.
+	NeedsFeature bool       `json:"needsFeature,omitempty"`
+	Evidence     []Evidence `json:"evidence"`
 	// Subjects are the tools, resources or methods that failed or stayed untested, each named once.
 	Subjects []Subject `json:"subjects,omitempty"`
 	// Passed lists the subjects that were examined and held. The empty name stands for the run's Seen.
 	Passed []string `json:"passed,omitempty"`
+}
+
+// SDK is a library that servers are built on.
+type SDK struct {
+	Name string `json:"name"` // with its version
+	// Cure is the code that ends the failure in a server on this SDK, after a few words on where it goes.
+	Cure string `json:"cure,omitempty"`
 }
 
 // Status is how a requirement fared.

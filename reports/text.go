@@ -3,9 +3,11 @@ package reports
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/internal/display"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 )
 
 const (
@@ -30,12 +32,12 @@ func renderText(d *digest, style Style) string {
 		t.Gap()
 		if style.Table || len(s.Runs) > 2 {
 			t.areasByRevision(s)
-		} else {
+		} else if t.verbose || s.isNarrowed {
 			t.areas(s)
 		}
 		t.Gap()
 		t.Table("  ", s.toolTable(max(t.limit(), toolsShown), strings.TrimSpace))
-		t.hints(s)
+		t.unexercised(s)
 	}
 	t.summary(d)
 	return t.String()
@@ -50,17 +52,23 @@ func (t *textWriter) limit() int {
 }
 
 func (t *textWriter) entries(s *serverDigest) {
-	for _, e := range s.Findings() {
+	inFull, inBrief := s.having(decisive, own), s.having(shared)
+	if t.verbose || s.isNarrowed {
+		inFull, inBrief = s.Findings(), nil
+	}
+	for _, e := range inFull {
 		t.Gap()
 		t.heading(e)
 		t.finding(e)
 	}
 	t.Gap()
-	for _, e := range s.between(excused, excused) {
-		t.heading(e)
-		t.Line(indent, t.Paint(display.Quiet, e.Excuse()))
-		if t.verbose {
+	t.briefly(inBrief)
+	t.Gap()
+	for _, e := range s.having(known) {
+		if t.heading(e, "  ", e.Excuse()); t.verbose {
 			t.finding(e)
+		} else {
+			t.details(e.cures())
 		}
 	}
 	if !t.verbose {
@@ -78,13 +86,42 @@ func (t *textWriter) entries(s *serverDigest) {
 	}
 }
 
-func (t *textWriter) heading(e *entry) {
+// briefly gives a line to each requirement that an SDK fails too.
+func (t *textWriter) briefly(entries []*entry) {
+	const messageBytes = 100
+	var rows [][]string
+	var servers, told []string
+	for _, e := range entries {
+		if !slices.Contains(servers, e.bare()) {
+			servers = append(servers, e.bare())
+		}
+		if slices.Contains(told, e.ID) {
+			continue
+		}
+		var more string
+		if len(e.Failed) > 1 {
+			more = fmt.Sprintf(" (and %d more)", len(e.Failed)-1)
+		}
+		if len(e.cures()) > 0 {
+			more += " (-v shows a cure)"
+		}
+		told, rows = append(told, e.ID), append(rows, []string{
+			t.Paint(wording[e.Outcome].tone, e.Outcome.Label()), e.ID, t.Paint(display.Quiet, text.Clip(e.Message, messageBytes)+more),
+		})
+	}
+	if len(rows) > 0 {
+		t.Line("Also in ", text.List(servers, "or"), ", so likely not your code (-v shows these in full):")
+		t.Table("", rows)
+	}
+}
+
+func (t *textWriter) heading(e *entry, more ...string) {
 	idTone := display.Plain
 	if e.Outcome < excused {
 		idTone = display.Strong
 	}
 	label := t.Paint(wording[e.Outcome].tone, e.Outcome.Label())
-	t.Line(label, "  ", t.Paint(idTone, e.ID), "  ", t.Paint(display.Quiet, "("+e.Scope()+")"))
+	t.Line(label, "  ", t.Paint(idTone, e.ID), "  ", t.Paint(display.Quiet, "("+e.Scope()+")"+strings.Join(more, "")))
 }
 
 // areas folds the results into a line for each area.
@@ -126,8 +163,8 @@ func (t *textWriter) areasByRevision(s *serverDigest) {
 
 func (t *textWriter) symbol(o outcome) string { return t.Paint(wording[o].tone, o.Symbol()) }
 
-// hints say how to test more.
-func (t *textWriter) hints(s *serverDigest) {
+// unexercised names the subjects that a requirement could not be tested on.
+func (t *textWriter) unexercised(s *serverDigest) {
 	t.Gap()
 	subjects := s.Unexercised()
 	for i, subject := range subjects {
@@ -140,9 +177,6 @@ func (t *textWriter) hints(s *serverDigest) {
 		}
 		t.Line("  ", t.Paint(display.Quiet, subject.line()))
 	}
-	if hint := s.ToolCallsHint(); hint != "" {
-		t.Line(t.Paint(display.Quiet, hint))
-	}
 }
 
 func (t *textWriter) summary(d *digest) {
@@ -151,6 +185,12 @@ func (t *textWriter) summary(d *digest) {
 		t.Line(t.Paint(display.Strong, s.Title()), " ", s.About())
 		for i, run := range s.Runs {
 			t.Line("  ", string(run.Revision), "  ", s.ByRun[i].String())
+		}
+		for _, line := range s.Coverage() {
+			t.Line("  ", t.Paint(display.Quiet, fmt.Sprintf("%-10s  %s", line.Label, line.Text)))
+		}
+		if s.NextStep != "" {
+			t.Line("  ", t.Paint(display.Info, fmt.Sprintf("%-10s", "next")), "  ", s.NextStep)
 		}
 	}
 	t.Gap()

@@ -20,22 +20,36 @@ const (
 var arrows = map[Direction]string{Sent: "→", Received: "←", Observed: "·"}
 
 func (t *textWriter) finding(e *entry) {
-	t.Line(indent, e.Message)
-	t.exchange(e.Evidence)
-	for _, d := range e.Extent(t.limit()) {
-		t.detail(d.Label, d.Text)
+	for _, message := range e.Messages(t.limit()) {
+		t.Line(indent, message)
 	}
+	isWhole := t.verbose || !e.IsChange()
+	if isWhole {
+		t.exchange(e.Evidence)
+	}
+	t.details(e.Extent(t.limit()))
 	if t.verbose {
 		for _, subject := range e.Failed {
-			if subject.Message != e.Message {
+			if subject.Message != e.Message && !e.IsChange() {
 				t.detail("also", subject.line())
 			}
 		}
 		t.detail("rule", e.Rule)
+	} else {
+		t.details(e.Variations(namesShown))
 	}
 	t.detail("fix", e.Fix)
-	t.detail("spec", e.Spec)
-	t.detail("rerun", e.Rerun)
+	t.details(e.Origin())
+	if isWhole {
+		t.detail("spec", e.Spec)
+		t.detail("rerun", e.Rerun)
+	}
+}
+
+func (t *textWriter) details(details []detail) {
+	for _, d := range details {
+		t.detail(d.Label, d.Text)
+	}
 }
 
 func (t *textWriter) detail(label, value string) {

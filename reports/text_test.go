@@ -48,9 +48,9 @@ var _ = Describe("The text report", Label("formats"), func() {
 		Expect(rendered(judgedAs(result), reports.Text)).To(MatchRegexp(`"tools/call".*"…/clientInfo":\{…\}.*x…x{1,120}"\},"name":"echo"\}\}\n`))
 	})
 
-	It("names the areas in which nothing was judged", func() {
+	It("names the areas in which nothing was judged, when verbose", func() {
 		report := judgedAs(reports.Result{ID: "a/b", Status: reports.Pass}, reports.Result{ID: "c/d", Status: reports.Untested})
-		Expect(rendered(report, reports.Text)).To(HavePrefix("  ✓ a  1 passed\n  · untested: c\n"))
+		Expect(rendered(report, reports.Text, reports.Style{Verbose: true})).To(ContainSubstring("  ✓ a  1 passed\n  · untested: c\n"))
 	})
 
 	It("leads with a subject that the baseline does not excuse", func() {
@@ -97,7 +97,7 @@ var _ = Describe("The text report", Label("formats"), func() {
 		report := judgedAs(results...)
 		report.Problems = []string{"Pass credentials.\n  like this"}
 		reports.Gate{}.Apply(report)
-		Expect(rendered(report, reports.Text)).To(Equal("unnamed server over stdio\n  2025-11-25  300 untested\n\n" +
+		Expect(rendered(report, reports.Text)).To(Equal("unnamed server over stdio\n  2025-11-25  300 untested\n  untested    300 held up by a disturbance\n\n" +
 			"Pass credentials.\n  like this\n\nNO VERDICT  The server could not be judged in full. (0s)\n"))
 	})
 

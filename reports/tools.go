@@ -15,6 +15,7 @@ import (
 // Tool says how far the calls of one listed tool got.
 type Tool struct {
 	Name      string `json:"name"`
+	ReadOnly  bool   `json:"readOnly,omitempty"`
 	Calls     int    `json:"calls"`
 	Succeeded int    `json:"succeeded"`
 	// Crashed counts the calls that got an internal error, the text of an uncaught exception, or no answer.
