@@ -13,6 +13,8 @@ inputs:
     description: A shell command that launches the server of the URL. It is stopped afterwards.
   baseline:
     description: A file of known failures, which do not fail the job.
+  contract:
+    description: A file that records what the server offers. A change that breaks its callers fails the job.
   args:
     description: Further flags of `mcp-conform run`, split into words like the command.
   working-directory:
@@ -56,6 +58,7 @@ runs:
         MCP_CONFORM_ACTION_URL: ${{ inputs.url }}
         MCP_CONFORM_ACTION_START: ${{ inputs.start }}
         MCP_CONFORM_ACTION_BASELINE: ${{ inputs.baseline }}
+        MCP_CONFORM_ACTION_CONTRACT: ${{ inputs.contract }}
         MCP_CONFORM_ACTION_ARGS: ${{ inputs.args }}
         MCP_CONFORM_ACTION_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         MCP_CONFORM_ACTION_REF: ${{ github.action_ref }}

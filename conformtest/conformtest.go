@@ -27,6 +27,10 @@ type Suite struct {
 	Options harness.Options
 	// Baseline is a file of known failures, as mcp-conform run --baseline takes it.
 	Baseline string
+	// Contract is a file that records what the server offers, as mcp-conform run --contract takes it.
+	// With UpdateContract the run writes that file, and compares nothing. Set it from a flag, such as -update.
+	Contract       string
+	UpdateContract bool
 	// Scenarios are scenario files, or directories of them, and Checks are checks written in Go.
 	// Both are added to the built-in requirements.
 	Scenarios []string

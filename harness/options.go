@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcp-conform/mcp-conform/contracts"
 	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -22,6 +23,9 @@ type Options struct {
 	AllRevisions bool
 	Only, Skip   spec.Selectors
 	Gate         reports.Gate
+	// Contract is what the server is held to, and Recording collects what it offers now. Each may be nil.
+	Contract  *contracts.Contract
+	Recording *contracts.Recording
 
 	Timeout        time.Duration // for one answer
 	StartupTimeout time.Duration // for the first answer of each launch

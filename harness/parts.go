@@ -40,6 +40,8 @@ type Scenario struct {
 	Needs          string
 
 	CallsTools, Anonymous bool
+	// NeedsContract skips its requirements unless the options have a contract or a recording.
+	NeedsContract bool
 	// RetriesCalls says that the scenario itself repeats a call whose answer was lost. It is run alone, and only once.
 	RetriesCalls bool
 	// SkipIfSeen returns why the scenario does not apply, by what the watchers have put in [Common], or "". So it costs no connection
@@ -70,9 +72,11 @@ type source struct {
 	start      Start
 	client     *Client
 	byUser     bool
-	once bool
+	once       bool
 	skipIfSeen func(Party) string
 	notSeen    string
+
+	needsContract bool
 }
 
 func (c *Check) requirements() []*Check    { return append([]*Check{c}, c.Judges...) }
@@ -94,7 +98,7 @@ func (c *Check) code() *source {
 }
 
 func (s *Scenario) code() *source {
-	return &source{run: s.Run, start: s.Start, client: s.Client, skipIfSeen: s.SkipIfSeen, notSeen: s.NotSeen, once: s.RetriesCalls, Source: judge.Source{
+	return &source{run: s.Run, start: s.Start, client: s.Client, skipIfSeen: s.SkipIfSeen, notSeen: s.NotSeen, needsContract: s.NeedsContract, once: s.RetriesCalls, Source: judge.Source{
 		Scope: judge.Scope{Revisions: s.Revisions, Transports: s.Transports, Needs: s.Needs, CallsTools: s.CallsTools},
 		Name:  s.Name, Sends: s.Sends, IsScenario: true, Anonymous: s.Anonymous,
 	}}

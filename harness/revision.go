@@ -52,7 +52,7 @@ func (r *revisionRun) judge() reports.Run {
 	r.judgeSpoken()
 	r.plan.Replay(r.found.Events)
 
-	scenarios := r.plan.Scenarios()
+	scenarios := r.withoutIdleContract(r.plan.Scenarios())
 	tries, connections := r.schedule(scenarios).Run(r.ctx)
 	r.checkNamedCalls()
 	for i, scenario := range scenarios {

@@ -130,7 +130,7 @@ func (r *revisionRun) toolTable() (table []reports.Tool) {
 	listed := r.calls.listed
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
 		tool := r.calls.get(name).Tool
-		switch tool.Name = name; {
+		switch tool.Name, tool.ReadOnly = name, listed[name]; {
 		case tool.Succeeded > 0:
 			tool.Reason = ""
 		case tool.Calls > 0:

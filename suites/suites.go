@@ -8,6 +8,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites/apps"
 	"github.com/mcp-conform/mcp-conform/suites/auth"
 	"github.com/mcp-conform/mcp-conform/suites/clientfeatures"
+	"github.com/mcp-conform/mcp-conform/suites/contract"
 	"github.com/mcp-conform/mcp-conform/suites/http"
 	"github.com/mcp-conform/mcp-conform/suites/jsonrpc"
 	"github.com/mcp-conform/mcp-conform/suites/lifecycle"
@@ -28,7 +29,7 @@ func All() []harness.Part {
 	return slices.Concat(
 		lifecycle.Parts(), stateless.Parts(), jsonrpc.Parts(), stdio.Parts(), schema.Parts(), http.Parts(), subscriptions.Parts(),
 		auth.Parts(), tools.Parts(), resources.Parts(), prompts.Parts(), utilities.Parts(), clientfeatures.Parts(), tasks.Parts(),
-		apps.Parts(), skills.Parts(),
+		apps.Parts(), skills.Parts(), contract.Parts(),
 	)
 }
 

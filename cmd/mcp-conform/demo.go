@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -15,11 +16,13 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
+	"github.com/mcp-conform/mcp-conform/contracts"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/cli/config"
 	"github.com/mcp-conform/mcp-conform/internal/display"
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/contract"
 )
 
 func demoCommand() *cobra.Command {
@@ -67,12 +70,28 @@ func demoCommand() *cobra.Command {
 		}
 		settings.Servers[0].Target = target
 		showQuirk(quirk, &settings.Options)
+		if quirk.NeedsContract {
+			if settings.Options.Contract, err = correctContract(command.Context()); err != nil {
+				tell("The contract of the built-in server could not be recorded: %v", err)
+				return exitNoVerdict
+			}
+		}
 		rerun := func(_ app.Server, result *reports.Result, revision spec.Revision) string {
 			return shellescape.QuoteCommand([]string{"mcp-conform", "demo", "--fault", name, "--only", result.ID, "--revision", string(cmp.Or(revision, spec.V20251125))})
 		}
 		return (&runner{Settings: settings, rerun: rerun}).run(command.Context())
 	}
 	return command
+}
+
+// correctContract is that of the built-in server without a fault.
+func correctContract(ctx context.Context) (*contracts.Contract, error) {
+	target, stop, err := startSpecimen(specimen.Quirk{})
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	return contract.Record(ctx, target)
 }
 
 func onlyFaults() []specimen.Quirk {

@@ -37,6 +37,14 @@ func (r *runner) checkOutputs() error {
 			return err
 		}
 	}
+	if r.UpdateContract {
+		if r.Baseline != "" && outfile.Same(r.Contract, r.Baseline) {
+			return fmt.Errorf("cannot write %s: it is named for the contract and the baseline", r.Contract)
+		}
+		if err := outfile.Check(r.Contract); err != nil {
+			return err
+		}
+	}
 	if r.UpdateBaseline {
 		return outfile.Check(r.Baseline)
 	}

@@ -32,6 +32,7 @@ Examples:
   mcp-conform run -H "Authorization: Bearer $TOKEN" https://example.com/mcp
   mcp-conform run --start 'npm start' --report junit=report.xml http://localhost:3000/mcp
   mcp-conform run --baseline known.yaml --update-baseline -- python server.py
+  mcp-conform run --contract mcp-contract.json --update-contract -- node server.js
   mcp-conform run --servers .vscode/mcp.json --server notes
 %s
 Exit codes:
@@ -82,11 +83,12 @@ type runner struct {
 	rerun     func(server app.Server, result *reports.Result, revision spec.Revision) string
 	onActions bool
 	suite     *app.Suite
+	contract  *app.ContractFile
 }
 
 func (r *runner) run(ctx context.Context) error {
 	// Whatever can be wrong with the input is found before a server starts.
-	for _, step := range []func() error{r.loadChecks, r.loadBaseline, r.checkOutputs} {
+	for _, step := range []func() error{r.loadChecks, r.loadBaseline, r.loadContract, r.checkOutputs} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -116,7 +118,7 @@ func (r *runner) run(ctx context.Context) error {
 		return err
 	}
 	r.tellUnjudged(report)
-	if err := errors.Join(r.updateBaseline(report), r.publish(report)); err != nil {
+	if err := errors.Join(r.updateBaseline(report), r.updateContract(report), r.publish(report)); err != nil {
 		tell("%v", err)
 		if report.Verdict == reports.VerdictPass {
 			return exitNoVerdict
@@ -148,7 +150,7 @@ func (r *runner) judge(ctx context.Context) (*reports.Report, error) {
 	defer progress.end()
 	job := app.Job{
 		Suite: r.suite, Servers: r.Servers, SomeServers: r.PicksServers(), Target: r.Target(), Start: r.Start, OAuth: r.OAuth,
-		Options: r.Options, Secrets: &r.Secrets, Begin: progress.begin, Rerun: r.rerun,
+		Options: r.Options, Contract: r.contract, Secrets: &r.Secrets, Begin: progress.begin, Rerun: r.rerun,
 	}
 	job.Options.Progress, job.Options.Calling = progress.step, progress.call
 	job.OAuth.Tell = func(message string) {

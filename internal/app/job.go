@@ -11,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/app/credentials"
 	"github.com/mcp-conform/mcp-conform/internal/app/launch"
+	"github.com/mcp-conform/mcp-conform/internal/baresdk"
 	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 	"github.com/mcp-conform/mcp-conform/reports"
@@ -35,6 +36,8 @@ type Job struct {
 	Start   string
 	OAuth   credentials.OAuth
 	Options harness.Options
+	// Contract is the file that the server is held to, or nil.
+	Contract *ContractFile
 	// Secrets holds those that the user gave, and gets those that the run meets.
 	Secrets *secret.Set
 	Notices []string
@@ -55,6 +58,9 @@ func (j *Job) Run(ctx context.Context) (*reports.Report, error) {
 	ctx = secret.NewContext(ctx, j.Secrets)
 	report.Scope.SomeServers = j.SomeServers
 	options := j.Options
+	if j.Contract != nil {
+		options.Contract, options.Recording = j.Contract.options()
+	}
 	deadline := started.Add(cmp.Or(options.Deadline, harness.DefaultDeadline))
 	options.Calls.MatchedElsewhere = j.matchedBans(ctx)
 	for i, server := range j.Servers {
@@ -126,6 +132,7 @@ func (j *Job) add(report *reports.Report, server Server, part *reports.Report) {
 		return sentences
 	}
 	report.Problems, report.Notices = append(report.Problems, about(part.Problems)...), append(report.Notices, about(part.Notices)...)
+	baresdk.BuiltIn().Annotate(part)
 	for i := range part.Runs {
 		part.Runs[i].Server.Alias = server.Alias
 	}

@@ -22,6 +22,8 @@ type Quirk struct {
 	SignsIn bool
 	// RequiredTools is a glob for --require-tools, where it takes that.
 	RequiredTools string
+	// NeedsContract says that it shows against the contract of the correct specimen.
+	NeedsContract bool
 	// NoVerdict says that it keeps part of the suite from running.
 	NoVerdict bool
 

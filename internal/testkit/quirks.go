@@ -6,16 +6,19 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mcp-conform/mcp-conform/contracts"
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/app/credentials"
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/contract"
 )
 
 // StartQuirk starts a specimen where a quirk shows, and returns the options that make it show.
@@ -23,6 +26,11 @@ func StartQuirk(quirk specimen.Quirk) (target harness.Target, options harness.Op
 	options.Revisions = spec.Only(cmp.Or(spec.Revision(quirk.Revision), spec.V20251125))
 	if quirk.CallsTools {
 		options.Calls = harness.Calls{Tools: harness.AllTools, Required: strings.Fields(quirk.RequiredTools)}
+	}
+	if quirk.NeedsContract {
+		if options.Contract, err = correctContract(); err != nil {
+			return target, options, nil, err
+		}
 	}
 	if quirk.Hangs {
 		options.Timeout, options.StartupTimeout = time.Second, 3*time.Second
@@ -33,6 +41,15 @@ func StartQuirk(quirk specimen.Quirk) (target harness.Target, options harness.Op
 	}
 	return target, options, stop, err
 }
+
+var correctContract = sync.OnceValues(func() (*contracts.Contract, error) {
+	target, stop, err := startSpecimen(spec.HTTP)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	return contract.Record(context.Background(), target)
+})
 
 // JudgeQuirk runs a ledger, or the part of it that only selects, where a quirk shows.
 func JudgeQuirk(ctx context.Context, ledger *harness.Ledger, quirk specimen.Quirk, only ...string) (*reports.Report, error) {

@@ -61,7 +61,7 @@ var crossCheck func(harness.Target, spec.Revision) error
 func describe(servers ...server) bool {
 	for _, s := range servers {
 		describeSteadiness(s.name, s.start)
-		It(s.name+" breaks exactly the musts that it is known to", func() {
+		It(s.name+" breaks exactly the musts that it is known to", labelsOf(s.name), func() {
 			target := s.start()
 			report := testkit.Judge(suites.All(), target, harness.Options{AllRevisions: true, Calls: s.calls})
 			if crossCheck != nil {
@@ -94,6 +94,7 @@ func describe(servers ...server) bool {
 				}
 			}
 			Expect(failed).To(ConsistOf(expected), testkit.Text(report))
+			holdToTable(s.name, report)
 		})
 	}
 	return true

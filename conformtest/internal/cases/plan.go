@@ -5,12 +5,14 @@ package cases
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/internal/app"
+	"github.com/mcp-conform/mcp-conform/internal/cli/outfile"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -20,13 +22,15 @@ import (
 
 // Suite has the fields of conformtest.Suite, which describes them.
 type Suite struct {
-	Handler   http.Handler
-	Path      string
-	Target    harness.Target
-	Options   harness.Options
-	Baseline  string
-	Scenarios []string
-	Checks    []*harness.Check
+	Handler        http.Handler
+	Path           string
+	Target         harness.Target
+	Options        harness.Options
+	Baseline       string
+	Contract       string
+	UpdateContract bool
+	Scenarios      []string
+	Checks         []*harness.Check
 }
 
 // Case is a requirement in one revision.
@@ -88,9 +92,35 @@ func (p *Plan) Run(ctx context.Context, suite Suite) (*Run, error) {
 		}
 	}
 	job := app.Job{Suite: p.ledger, Servers: []app.Server{{Target: target}}, Options: suite.Options, Secrets: &secret.Set{}}
+	var err error
+	if job.Contract, err = openContract(suite); err != nil {
+		return nil, err
+	}
 	report, err := job.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
+	if suite.UpdateContract {
+		if _, err := job.Contract.Update(report, job.Secrets, outfile.Write); err != nil {
+			return nil, err
+		}
+	}
 	return newRun(p, report), nil
+}
+
+// openContract returns nil for a suite without one.
+func openContract(suite Suite) (*app.ContractFile, error) {
+	switch {
+	case suite.Contract == "" && suite.UpdateContract:
+		return nil, errors.New("UpdateContract needs the file to write, in Contract")
+	case suite.Contract == "":
+		return nil, nil
+	case suite.UpdateContract:
+		return app.OpenContract(suite.Contract, app.RecordContract, suite.Options)
+	}
+	file, err := app.OpenContract(suite.Contract, app.CompareContract, suite.Options)
+	if errors.Is(err, app.ErrNoContract) {
+		err = fmt.Errorf("%w; a run with UpdateContract records it", err)
+	}
+	return file, err
 }

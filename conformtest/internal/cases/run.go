@@ -109,5 +109,10 @@ func describe(result *reports.Result) string {
 			lines = append(lines, fmt.Sprintf("%-6s %s", detail[0], detail[1]))
 		}
 	}
+	for _, sdk := range result.AlsoIn {
+		if lines = append(lines, "sdk    Also in a bare "+sdk.Name+" server."); sdk.Cure != "" {
+			lines = append(lines, "cure   With "+sdk.Name+", "+sdk.Cure)
+		}
+	}
 	return strings.Join(lines, "\n")
 }

@@ -87,6 +87,18 @@ var _ = Describe("the Action", func() {
 		Expect(red.log()).To(MatchRegexp(`(?m)^::error .*` + bannerRule))
 	})
 
+	It("records a contract, passes an added tool, and fails a removed one with a line for the reviewer", func() {
+		inputs := with{"command": "./server", "contract": "mcp-contract.json", "args": "--only contract --update-contract"}
+		expectReports(j.run(inputs), 0, "pass")
+		inputs["command"], inputs["args"] = "./server add-tool", "--only contract"
+		expectReports(j.run(inputs), 0, "pass")
+		inputs["command"] = "./server rename-tool"
+		red := j.run(inputs)
+		expectReports(red, 1, "fail")
+		Expect(red.log()).To(MatchRegexp(`(?m)^::error .*::Tool echo was removed`))
+		Expect(read(red.files, "GITHUB_STEP_SUMMARY")).To(ContainSubstring("Tool echo was removed"))
+	})
+
 	It("has no verdict for a server that does not start", func() {
 		expectReports(j.run(with{"command": "./missing"}), 3, "error")
 	})

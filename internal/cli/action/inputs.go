@@ -14,7 +14,7 @@ import (
 
 // inputs are those of action.yml.
 type inputs struct {
-	command, url, start, baseline, args, workingDirectory string
+	command, url, start, baseline, contract, args, workingDirectory string
 }
 
 // takeInputs also removes them from the environment, since they may hold secrets and the server inherits it.
@@ -27,7 +27,7 @@ func takeInputs() inputs {
 	}
 	return inputs{
 		command: take("COMMAND"), url: take("URL"), start: take("START"),
-		baseline: take("BASELINE"), args: take("ARGS"), workingDirectory: take("WORKING_DIRECTORY"),
+		baseline: take("BASELINE"), contract: take("CONTRACT"), args: take("ARGS"), workingDirectory: take("WORKING_DIRECTORY"),
 	}
 }
 
@@ -59,6 +59,9 @@ func (in inputs) arguments() ([]string, error) {
 	}
 	if in.baseline != "" {
 		arguments = append(arguments, "--baseline="+in.baseline)
+	}
+	if in.contract != "" {
+		arguments = append(arguments, "--contract="+in.contract)
 	}
 	arguments = append(arguments, flags...)
 	if len(command) > 0 {

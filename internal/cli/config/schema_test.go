@@ -120,7 +120,7 @@ var _ = Describe("the table of options", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("has a sample of each key in the template, which the program and the schema take", func() {
-		template, err := Template(nil, -1)
+		template, err := (&Flags{}).Template(nil, -1)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(validate(template)).To(Succeed())
 		_, settings, _ := bytes.Cut(template, []byte("\n\n"))

@@ -28,9 +28,9 @@ var samples = map[string]string{
 	"report": "\n  junit: mcp-conform.xml\n  html: mcp-conform.html", "trace": "trace.jsonl", "jobs": "4",
 }
 
-// Template returns a configuration file that names the target of the arguments, if any, and has all else as comments.
-func Template(args []string, dash int) ([]byte, error) {
-	s := (&Flags{given: map[string][]value{}}).settings()
+// Template returns a configuration file that has the flags and the target of the arguments, if any, and all else as comments.
+func (f *Flags) Template(args []string, dash int) ([]byte, error) {
+	s := f.settings()
 	if err := s.takeArguments(args, dash); err != nil {
 		return nil, err
 	}

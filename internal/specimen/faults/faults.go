@@ -12,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/core"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/features"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/hostile"
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/release"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/schema"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/skills"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/web"
@@ -21,7 +22,7 @@ import (
 func All() []specimen.Quirk {
 	return slices.Concat(
 		core.Quirks(), schema.Quirks(), features.Quirks(), web.Quirks(), calls.Quirks(), client.Quirks(),
-		apps.Quirks(), skills.Quirks(),
+		apps.Quirks(), skills.Quirks(), release.Quirks(),
 	)
 }
 

@@ -8,6 +8,8 @@ import (
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcp-conform/mcp-conform/test/field/origins"
 )
 
 type sum struct {
@@ -22,6 +24,7 @@ type total struct {
 func main() {
 	address := flag.String("http", "", "serve Streamable HTTP at this address, and not stdio")
 	stateless := flag.Bool("stateless", false, "keep no HTTP sessions")
+	cure := flag.Bool("cure", false, "refuse a foreign Origin")
 	flag.Parse()
 
 	server := mcp.NewServer(&mcp.Implementation{Name: "go-sdk-sample", Version: "1.0.0"}, nil)
@@ -39,6 +42,9 @@ func main() {
 
 	if *address != "" {
 		handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: *stateless})
+		if *cure {
+			log.Fatal(http.ListenAndServe(*address, origins.Refuse(handler)))
+		}
 		log.Fatal(http.ListenAndServe(*address, handler))
 	}
 	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {

@@ -5,13 +5,17 @@ import (
 	"context"
 	"flag"
 	"log"
+	"net/http"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mcp-conform/mcp-conform/test/field/origins"
 )
 
 func main() {
 	address := flag.String("http", "", "serve Streamable HTTP at this address, and not stdio")
+	cure := flag.Bool("cure", false, "refuse a foreign Origin and an ended session")
 	flag.Parse()
 
 	s := server.NewMCPServer("mcp-go-sample", "1.0.0")
@@ -30,6 +34,9 @@ func main() {
 		return mcp.NewGetPromptResult("A greeting", []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent("Hello."))}), nil
 	})
 
+	if *address != "" && *cure {
+		log.Fatal(http.ListenAndServe(*address, origins.Refuse(server.NewStreamableHTTPServer(s, server.WithStateful(true)))))
+	}
 	if *address != "" {
 		log.Fatal(server.NewStreamableHTTPServer(s).Start(*address))
 	}

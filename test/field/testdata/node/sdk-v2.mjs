@@ -1,5 +1,5 @@
 // A small server on the TypeScript SDK v2: on stdio, or over HTTP where PORT is set.
-// With LEGACY=reject it speaks only 2026-07-28.
+// With LEGACY=reject it speaks only 2026-07-28, and with ORIGIN=any it lacks the SDK's guard.
 import { createServer } from "node:http";
 import { localhostOriginValidation, toNodeHandler } from "@modelcontextprotocol/node";
 import { McpServer, createMcpHandler } from "@modelcontextprotocol/server";
@@ -20,9 +20,12 @@ function build() {
 
 const options = { legacy: process.env.LEGACY };
 if (process.env.PORT) {
-  const isLocal = localhostOriginValidation();
+  const guarded = (request, response) => {
+    if (!localhostOriginValidation()(request, response)) return;
+    handle(request, response);
+  };
   const handle = toNodeHandler(createMcpHandler(build, options));
-  createServer((request, response) => isLocal(request, response) && handle(request, response)).listen(Number(process.env.PORT), "127.0.0.1");
+  createServer(process.env.ORIGIN ? handle : guarded).listen(Number(process.env.PORT), "127.0.0.1");
 } else {
   serveStdio(build, options);
 }
