@@ -81,6 +81,25 @@ func At(reference string) Option { return func(m *client.Message) { m.URL = refe
 // InPieces sends an HTTP request's body apart from its headers.
 func InPieces() Option { return func(m *client.Message) { m.InPieces = true } }
 
+// Chunked sends an HTTP request's body in chunks, without a Content-Length.
+func Chunked() Option { return func(m *client.Message) { m.Chunked = true } }
+
+// SpellHeaders changes how the names of the HTTP headers are written.
+func SpellHeaders(spell func(name string) string) Option {
+	return func(m *client.Message) { m.SpellName = spell }
+}
+
+// OnNewSocket sends an HTTP request on a network connection that no other request uses, before or after.
+func OnNewSocket() Option { return func(m *client.Message) { m.Socket = transport.NewSocket } }
+
+// OnOwnSocket sends an HTTP request on the network connection of the previous one with this option, if the server has kept that open.
+func OnOwnSocket() Option { return func(m *client.Message) { m.Socket = transport.OwnSocket } }
+
+// Rewrite changes the bytes of the message. It comes after every option that edits the message.
+func Rewrite(rewrite func(frame []byte) []byte) Option {
+	return func(m *client.Message) { m.Frame = rewrite(m.Encode()) }
+}
+
 // Breaking marks the message as breaking a client's rule. Watchers excuse all that follows on the connection,
 // and a plain 403 is taken for a refusal of the breach.
 func Breaking(rule string) Option {

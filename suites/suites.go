@@ -9,10 +9,12 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites/auth"
 	"github.com/mcp-conform/mcp-conform/suites/clientfeatures"
 	"github.com/mcp-conform/mcp-conform/suites/contract"
+	"github.com/mcp-conform/mcp-conform/suites/forms"
 	"github.com/mcp-conform/mcp-conform/suites/http"
 	"github.com/mcp-conform/mcp-conform/suites/jsonrpc"
 	"github.com/mcp-conform/mcp-conform/suites/lifecycle"
 	"github.com/mcp-conform/mcp-conform/suites/prompts"
+	"github.com/mcp-conform/mcp-conform/suites/repeats"
 	"github.com/mcp-conform/mcp-conform/suites/resources"
 	"github.com/mcp-conform/mcp-conform/suites/schema"
 	"github.com/mcp-conform/mcp-conform/suites/skills"
@@ -27,8 +29,8 @@ import (
 // All returns every part of the suite. They are shared, and must not be changed. Reports list the areas in this order.
 func All() []harness.Part {
 	return slices.Concat(
-		lifecycle.Parts(), stateless.Parts(), jsonrpc.Parts(), stdio.Parts(), schema.Parts(), http.Parts(), subscriptions.Parts(),
-		auth.Parts(), tools.Parts(), resources.Parts(), prompts.Parts(), utilities.Parts(), clientfeatures.Parts(), tasks.Parts(),
+		lifecycle.Parts(), stateless.Parts(), jsonrpc.Parts(), stdio.Parts(), schema.Parts(), http.Parts(), forms.Parts(), subscriptions.Parts(),
+		auth.Parts(), tools.Parts(), repeats.Parts(), resources.Parts(), prompts.Parts(), utilities.Parts(), clientfeatures.Parts(), tasks.Parts(),
 		apps.Parts(), skills.Parts(), contract.Parts(),
 	)
 }

@@ -96,6 +96,10 @@ type Exchange struct {
 	Redirects []string // where the request was sent on to, within the origin
 	// TurnedIntoGET is the status of the redirect, if any, that made a GET of the request.
 	TurnedIntoGET int
+	// Proto is the response's version, such as "HTTP/1.1".
+	Proto string
+	// Reused is set where the network connection had carried an earlier request, and Closes where the response says or implies that it is the last.
+	Reused, Closes bool
 	// Compression is the content coding that the body came in, or "".
 	Compression string
 	// Denial is set where the response is about access or load, and not about what was sent.

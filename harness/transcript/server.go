@@ -29,6 +29,8 @@ type Server struct {
 	NoSession bool
 	// WrongIDs is set where it answered discovery with ids that no request had.
 	WrongIDs bool
+	// Replicas is how one session fared on new network connections.
+	Replicas Replicas
 }
 
 // Declares reports whether the server has a capability, such as "tools" or "resources.subscribe".

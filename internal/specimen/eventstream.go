@@ -1,12 +1,14 @@
 package specimen
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // eventWriter is a response of server-sent events, opened by its first write.
@@ -44,11 +46,12 @@ func (ew *eventWriter) close() {
 type Stream struct {
 	server  *Server
 	session *webSession
-	out     *eventWriter
 	// standalone marks the GET stream, which belongs to no request.
 	standalone bool
+	finished   chan struct{} // closed when its request has been served
 
 	mu     sync.Mutex
+	out    *eventWriter
 	number int64 // 0 until it opens
 	events []string
 }
@@ -87,21 +90,69 @@ func (st *Stream) isOpen() bool {
 	return st.number != 0
 }
 
-// streamAfter returns the stream that an event id belongs to, or nil, and the events that followed that one.
-func (ws *webSession) streamAfter(eventID string) (*Stream, string) {
+// resumeTime is how long a request goes on after its connection has closed.
+const resumeTime = 2 * time.Second
+
+// outlast returns the context of the stream's request. Once the stream can be resumed, that does not end with the connection.
+func (st *Stream) outlast(connection context.Context) (_ context.Context, finish func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(connection))
+	stop := context.AfterFunc(connection, func() {
+		defer cancel()
+		st.mu.Lock()
+		resumable := len(st.events) > 0
+		st.mu.Unlock()
+		if resumable {
+			select {
+			case <-time.After(resumeTime):
+			case <-st.session.Ctx.Done():
+			case <-st.finished:
+			}
+		}
+	})
+	return ctx, func() {
+		stop()
+		cancel()
+		close(st.finished)
+	}
+}
+
+// resume moves a request's stream to another response, from a place on.
+func (st *Stream) resume(ctx context.Context, to *eventWriter, place int) {
+	defer to.close()
+	// No write holds the lock, since a quirk may look at the stream during one.
+	for caughtUp := false; !caughtUp; {
+		st.mu.Lock()
+		missed := st.after(place)
+		if place, caughtUp = len(st.events)-1, missed == ""; caughtUp {
+			st.out = to
+		}
+		st.mu.Unlock()
+		to.write(missed)
+	}
+	select {
+	case <-st.finished:
+	case <-ctx.Done():
+	}
+}
+
+// streamOf returns the stream that an event id belongs to, or nil, and the event's place there.
+func (ws *webSession) streamOf(eventID string) (*Stream, int) {
 	first, second, _ := strings.Cut(eventID, "-")
 	number, _ := strconv.ParseInt(first, 10, 64) // no stream has the number 0
 	place, err := strconv.ParseUint(second, 10, 31)
 	stored, _ := ws.Streams.Load(number)
-	st := As[*Stream](stored)
-	if st == nil || err != nil {
-		return nil, ""
+	if err != nil {
+		return nil, 0
 	}
-	return st, st.After(int(place))
+	return As[*Stream](stored), int(place)
 }
 
 func (st *Stream) After(place int) string {
 	st.mu.Lock()
 	defer st.mu.Unlock()
+	return st.after(place)
+}
+
+func (st *Stream) after(place int) string {
 	return strings.Join(st.events[min(place+1, len(st.events)):], "")
 }

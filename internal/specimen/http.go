@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -49,13 +50,15 @@ func (s *Server) Handler() http.Handler {
 
 func refuseForeignOrigins(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if origin, err := url.Parse(r.Header.Get("Origin")); r.Header.Get("Origin") != "" && (err != nil || origin.Host != r.Host) {
+		if origin, err := url.Parse(r.Header.Get("Origin")); r.Header.Get("Origin") != "" && (err != nil || origin.Host != r.Host || !isLoopbackName(origin.Hostname())) {
 			http.Error(w, "Foreign origin", http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
 }
+
+func isLoopbackName(name string) bool { return name == "localhost" || net.ParseIP(name).IsLoopback() }
 
 func (s *Server) serveEndpoint(w http.ResponseWriter, r *http.Request) {
 	var ws *webSession
@@ -119,13 +122,15 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request, ws *webSessio
 		}
 	}
 
-	out := &Stream{server: s, out: &eventWriter{w: w}, session: ws}
+	out := &Stream{server: s, out: &eventWriter{w: w}, session: ws, finished: make(chan struct{})}
 	defer out.out.close()
+	ctx, finish := out.outlast(r.Context())
+	defer finish()
 	send := out.send
 	if Dig(message, "id") == nil || method == nil {
 		send = ws.Push // only a request gets a stream
 	}
-	done := s.accept(inbound{ctx: r.Context(), session: ws.session, header: r.Header, send: send}, body)()
+	done := s.accept(inbound{ctx: ctx, session: ws.session, header: r.Header, send: send}, body)()
 	switch {
 	case done.response == nil && !out.isOpen():
 		w.WriteHeader(cmp.Or(done.status, http.StatusAccepted))
@@ -143,14 +148,16 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request, ws *webSessio
 func (s *Server) serveGet(w http.ResponseWriter, r *http.Request, ws *webSession) {
 	out := &Stream{server: s, out: &eventWriter{w: w}, session: ws, standalone: true}
 	if lastEventID := r.Header.Get("Last-Event-ID"); lastEventID != "" {
-		resumed, missed := ws.streamAfter(lastEventID)
+		resumed, place := ws.streamOf(lastEventID)
 		if resumed == nil {
 			http.Error(w, "Unknown event id", http.StatusBadRequest)
 			return
 		}
-		if out.out.write(missed); !resumed.standalone {
+		if !resumed.standalone {
+			resumed.resume(r.Context(), out.out, place)
 			return
 		}
+		out.out.write(resumed.After(place))
 	}
 	ws.Values.Store(Listening{}, true)
 	defer ws.Values.Delete(Listening{})

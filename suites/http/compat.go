@@ -2,18 +2,16 @@ package http
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 )
 
 var compatChecks = []*harness.Check{
-	acceptedMediaType, eventsEnded, earlyPriming, noRedirect, corsHeaders,
+	acceptedMediaType, eventsEnded, earlyPriming, noRedirect,
 	sseAnswersOnStream, ssePostRefused, discoverRefused, mirrorNotDemanded, handshakeServed,
 }
 
@@ -83,63 +81,6 @@ var noRedirect = &harness.Check{
 			w.That(last == "", e, "The server redirected the %s to %s.", e.HTTP.Method, last)
 		}
 	}),
-}
-
-// browserOrigin is where MCP Inspector runs by default. It is only named in a header.
-const browserOrigin = "http://localhost:6274"
-
-var corsHeaders = &harness.Check{
-	ID:         "compat/cors-headers",
-	Level:      spec.Advice,
-	Revisions:  streamableRevisions,
-	Transports: spec.On(spec.HTTP),
-	Section:    "https://github.com/GDKsoftware/Delphi-MCP-Server/pull/16",
-	Rule:       "A server that lets browsers in through CORS also allows the headers of MCP, and exposes the session id. MCP Inspector was reported to fail without them.",
-	Sends:      "A preflight request from the Origin " + browserOrigin + " and, if the server has sessions, a request from there.",
-	Passes:     "Access-Control-Allow-Headers and Access-Control-Expose-Headers name them. A server without CORS is skipped.",
-	Fix:        "Allow Content-Type, MCP-Protocol-Version, Mcp-Session-Id, Mcp-Method and Mcp-Name, and expose Mcp-Session-Id.",
-	Start:      harness.SharedDirty,
-	Run: func(c *harness.Conn) {
-		hasSessions := onlyIfSessions(c.Server()) == "" && !c.Revision().IsStateless()
-		needed := []string{"content-type"}
-		if c.Revision().IsStateless() {
-			needed = append(needed, "mcp-method", "mcp-name")
-		}
-		if c.Revision() >= spec.V20250618 {
-			needed = append(needed, "mcp-protocol-version")
-		}
-		if hasSessions {
-			needed = append(needed, "mcp-session-id")
-		}
-		from := fromOrigin(browserOrigin)
-		preflight := c.HTTP(http.MethodOptions, append(from, harness.Anonymously(), harness.WithoutHeader(spec.HeaderSession), harness.WithoutHeader(spec.HeaderVersion),
-			harness.Header("Access-Control-Request-Method", http.MethodPost), harness.Header("Access-Control-Request-Headers", strings.Join(needed, ",")))...).Await()
-		if allowed := preflight.Header.Get("Access-Control-Allow-Origin"); allowed != "*" && allowed != browserOrigin {
-			c.Skip("The server does not let a page at %s in through CORS.", browserOrigin)
-			return
-		}
-		missing := slices.DeleteFunc(needed, func(name string) bool { return headerLists(preflight, "Access-Control-Allow-Headers", name) })
-		c.That(len(missing) == 0, preflight, "The answer to a CORS preflight does not allow %s.", text.List(missing, "or"))
-		exposes := func(reply *transcript.Reply) bool {
-			return headerLists(reply, "Access-Control-Expose-Headers", spec.HeaderSession)
-		}
-		// Most servers expose it in every response, which saves a session.
-		if !hasSessions || exposes(c.Probe(from...)) {
-			return
-		}
-		if firstReply := c.Another(harness.Unopened).Initialize(from...); firstReply.IsResult() {
-			c.That(exposes(firstReply), firstReply,
-				"The answer to initialize does not name Mcp-Session-Id in Access-Control-Expose-Headers, so a page cannot read it.")
-		}
-	},
-}
-
-// headerLists reports whether a header of the response names another, or all.
-func headerLists(reply *transcript.Reply, header, name string) bool {
-	return slices.ContainsFunc(strings.Split(strings.Join(reply.Header.Values(header), ","), ","), func(listed string) bool {
-		listed = strings.TrimSpace(listed)
-		return listed == "*" || strings.EqualFold(listed, name)
-	})
 }
 
 var sseAnswersOnStream = &harness.Check{

@@ -39,6 +39,9 @@ var getStream = &harness.Check{
 		case c.That(!reply.IsLost() && isStandalone(reply.Request.HTTP), reply, "The GET got %s, which is neither an event stream nor 405.", reply):
 			// Traffic beside the open stream, for the watchers of what goes where.
 			c.Probe(harness.Meta("progressToken", "conform-beside-get"))
+			if list := probe.OrdinaryRequest(c.Server()); list != c.Server().ProbeMethod {
+				c.Call(list, nil)
+			}
 		}
 		if control := c.Probe(); c.SessionID() != "" {
 			endSession(c, control)
@@ -57,9 +60,10 @@ var getNoAnswers = &harness.Check{
 	Fix:        "Write each answer to the POST that asked. Only HTTP+SSE answers on the GET stream.",
 	Judges:     []*harness.Check{getUnrelated},
 	Watch: func(w *harness.Watch) func(*transcript.Event) {
-		open, tokens := openStreams{}, progressTokens{}
+		open, tokens, followQuestions := openStreams{}, progressTokens{}, watchQuestions(w.For(getUnrelated))
 		return func(e *transcript.Event) {
 			open.follow(e)
+			followQuestions(e, open)
 			request := tokens.follow(e)
 			if e.Kind != transcript.Received || !open.has(isStandalone) {
 				return
@@ -79,9 +83,9 @@ var getUnrelated = &harness.Check{
 	ID:      "http/get-messages-unrelated",
 	Level:   spec.Should,
 	Section: section.HTTPListening,
-	Rule:    "What travels on the GET stream does not concern a running request. Progress shows this, since it names its request.",
-	Passes:  "While a GET stream is open, progress comes on the stream of its request. Tasks are exempt.",
-	Fix:     "Send a request's notifications through that request's context, so that they go on its own stream.",
+	Rule:    "What travels on the GET stream does not concern a running request. Progress shows this, since it names its request. So does an elicitation or a sampling request that a call waits for.",
+	Passes:  "While a GET stream is open, these come on the stream of their request. Tasks are exempt.",
+	Fix:     "Send a request's notifications and questions through that request's context, so that they go on its own stream.",
 }
 
 var noBroadcast = &harness.Check{

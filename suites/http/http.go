@@ -11,7 +11,10 @@ import (
 
 // Parts lists the area's requirements and the code that judges them.
 func Parts() []harness.Part {
-	return harness.Parts(slices.Concat(originChecks, postChecks, streamChecks, getChecks, sessionChecks, headerChecks, statelessChecks, sseChecks, compatChecks)...)
+	return harness.Parts(slices.Concat(
+		originChecks, postChecks, streamChecks, getChecks, getLifeChecks, sessionChecks, headerChecks, statelessChecks, sseChecks,
+		compatChecks, corsChecks, deploymentChecks, []*harness.Check{compressionHoldsNothing},
+	)...)
 }
 
 var (

@@ -2,6 +2,8 @@ package http
 
 import (
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
@@ -11,8 +13,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites/internal/section"
 )
 
-// foreignOrigin lies under a reserved name, so no server has a reason to trust it.
-const foreignOrigin = "https://mcp-conform.invalid"
+// foreignHost is a reserved name, so no server has a reason to trust it.
+const (
+	foreignHost   = "mcp-conform.invalid"
+	foreignOrigin = "https://" + foreignHost
+)
 
 var originChecks = []*harness.Check{originChecked, bindsLoopback}
 
@@ -26,17 +31,21 @@ var originChecked = &harness.Check{
 	Sends:      "A harmless POST, a GET and a DELETE with the Origin " + foreignOrigin + ".",
 	Passes:     "Each is refused, and served without that header.",
 	Fix:        "Compare Origin with a list of allowed origins ahead of all routing, and answer 403 to the rest. Most SDKs have an option for it that is off by default.",
-	Judges:     []*harness.Check{originStatus, originAllowlist},
+	Judges:     []*harness.Check{originStatus, originAllowlist, hostChecked},
 	Start:      harness.Own,
 	Run: func(c *harness.Conn) {
 		c.Given(c.Probe()).To(harness.BeAResult())
 		if !c.Server().IsLoopback() {
 			c.Skip("The server is not on this machine, and may mean to allow every origin: see %s.", originAllowlist.ID)
+			c.For(hostChecked).Skip("The server is not on this machine.")
 			probeOrigin(c, c.For(originAllowlist), foreignOrigin)
 			return
 		}
 		opaque := c.Probe(fromOrigin("null")...) // first, while there is a session
+		rebound := c.Probe(fromReboundPage(c.Server().URL)...)
 		if probeOrigin(c, c.Judge, foreignOrigin) {
+			c.For(hostChecked).That(!probe.IsServed(rebound), rebound,
+				"The server served a POST whose Host and Origin both name %s, as a web page sends them after DNS rebinding.", foreignHost)
 			c.For(originAllowlist).That(!probe.IsServed(opaque), opaque, `The server served a POST with the Origin "null", which any web page can send from a sandboxed frame.`)
 		}
 	},
@@ -64,6 +73,17 @@ var originAllowlist = &harness.Check{
 	Fix:     "Allow a list of origins and refuse the rest, unless the server is meant for every web page.",
 }
 
+var hostChecked = &harness.Check{
+	ID:      "http/host-checked",
+	Level:   spec.Advice,
+	Section: section.HTTPSecurity,
+	Also:    []spec.Section{section.HTTPSecurityStateless, "https://github.com/mark3labs/mcp-go/pull/921"},
+	Rule:    "A server on this machine does not trust an Origin just because it matches the Host. After DNS rebinding, a browser sends the attacker's name in both.",
+	Sends:   "A harmless POST to the server's own address, with " + foreignHost + " in Host and Origin.",
+	Passes:  "A refusal.",
+	Fix:     "Refuse a Host that is not one of your own names, such as localhost and 127.0.0.1. A proxy in front may do that instead.",
+}
+
 var bindsLoopback = &harness.Check{
 	ID:         "http/binds-loopback",
 	Level:      spec.Should,
@@ -76,6 +96,12 @@ var bindsLoopback = &harness.Check{
 
 func fromOrigin(origin string) []harness.Option {
 	return []harness.Option{harness.Header("Origin", origin), harness.Breaking("a foreign Origin"), probe.AnyRefusal}
+}
+
+// fromReboundPage changes only headers. The request still goes to the server's address.
+func fromReboundPage(server *url.URL) []harness.Option {
+	host := strings.TrimSuffix(foreignHost+":"+server.Port(), ":")
+	return append(fromOrigin(server.Scheme+"://"+host), harness.Header("Host", host))
 }
 
 // probeOrigin tries each HTTP method from an origin, and reports whether all were refused.

@@ -9,5 +9,5 @@ import (
 
 // Parts lists the area's requirements and the code that judges them.
 func Parts() []harness.Part {
-	return append([]harness.Part{validation, resultTypeKnown}, harness.Parts(slices.Concat(cachingChecks, metaChecks)...)...)
+	return append([]harness.Part{validation, resultTypeKnown}, harness.Parts(slices.Concat(cachingChecks, metaChecks, strictChecks)...)...)
 }

@@ -7,5 +7,5 @@ import (
 
 // Parts lists the area's requirements and the code that judges them.
 func Parts() []harness.Part {
-	return []harness.Part{opens, deliveries}
+	return []harness.Part{opens, deliveries, listingSettles}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/text"
+	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 // giveUp records why no response came, under the lock.
@@ -60,6 +61,12 @@ func (p *Pending) circumstances(timedOut bool) string {
 	}
 	if head != nil && head.HTTP.Compression != "" && timedOut {
 		facts = append(facts, "the response uses "+text.Clip(head.HTTP.Compression, 20)+" compression, which holds events back unless it is flushed")
+	}
+	if head != nil && head.HTTP.Method == http.MethodPost && !head.HTTP.IsStream() && p.delivery.End == nil && timedOut {
+		facts = append(facts, fmt.Sprintf("the response began with HTTP %d, and its body never ended", head.HTTP.Status))
+	}
+	if head == nil && timedOut && p.conn.transport.State().OpenGets > 0 && !spec.MethodNamed(p.Request.Method()).MayTakeLong {
+		facts = append(facts, "a GET stream was open, which blocks a server that takes one request at a time")
 	}
 	if fault := p.delivery.Body.SyntaxError(); fault != "" {
 		facts = append(facts, "what came is not valid JSON: "+fault)

@@ -60,16 +60,26 @@ func (d *discoverer) initialize(kind spec.Transport, revision spec.Revision, tim
 	for fatal := ""; ; {
 		var failed *transcript.Reply
 		r := d.probe(kind, revision, func(c *client.Conn, r *Result) (incident *client.Incident) {
-			if r.reply, incident = d.callFirst(c, c.Initialize(), timeout); incident != nil || !r.reply.IsResult() {
+			r.reply, incident = d.callFirst(c, c.Initialize(), timeout)
+			if incident == nil && kind == spec.SSE && client.DisownsSession(r.reply) {
+				r.findReplicaOfStream(c)
+			}
+			if incident != nil || !r.reply.IsResult() {
 				return incident
 			}
 			r.speaks, r.Server.Revision, r.Server.Capabilities = true, c.Conversation().Revision, r.reply.Result().Get("capabilities")
-			if _, incident = c.Call(client.Initialized()); incident == nil {
+			initialized, incident := c.Call(client.Initialized())
+			if incident == nil {
 				failed, incident = findProbeMethod(c, fatal)
+			}
+			if (incident == nil || incident.SessionEnded) && (failed == nil || !failed.IsLost()) {
+				r.tryReplicas(c, initialized)
 			}
 			return incident
 		})
 		switch {
+		case r.Server.Replicas.Refused != nil:
+			r.blockOnReplicas()
 		case failed == nil && r.speaks:
 			r.dropUnanswered() // the scenarios try it again
 		case failed == nil:

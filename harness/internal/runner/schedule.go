@@ -99,6 +99,7 @@ func (s *Schedule[T]) Run(ctx context.Context) (tries map[int]T, connections int
 }
 
 // queues groups the jobs that take turns on one connection. The longest come first.
+// A job that calls tools may build on the calls before it, so its queue waits for its turn.
 func (s *Schedule[T]) queues(jobs []int, parallel bool) (queues [][]int) {
 	index := map[any]int{}
 	for _, job := range jobs {
@@ -116,7 +117,12 @@ func (s *Schedule[T]) queues(jobs []int, parallel bool) (queues [][]int) {
 		}
 		queues = short
 	}
-	slices.SortStableFunc(queues, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
+	slices.SortStableFunc(queues, func(a, b []int) int {
+		if s.Jobs[a[0]].CallsTools {
+			return cmp.Compare(a[len(a)-1], b[len(b)-1])
+		}
+		return cmp.Compare(len(b), len(a))
+	})
 	return queues
 }
 

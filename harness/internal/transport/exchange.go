@@ -22,6 +22,7 @@ var startsLikeEvents = regexp.MustCompile(`\A\s*(event|data|id|retry):`)
 // exchange is one HTTP request and its response.
 type exchange struct {
 	*Target
+	pool    *http.Transport
 	request Request
 	x       *transcript.Exchange
 	monitor *Monitor
@@ -34,11 +35,13 @@ type head struct {
 	*http.Response
 	redirects     []string
 	turnedIntoGET int
+	reused        bool
 }
 
 func (h head) copyTo(x *transcript.Exchange, request Request) {
 	x.Status, x.Header, x.Redirects, x.TurnedIntoGET = h.StatusCode, h.Header, h.redirects, h.turnedIntoGET
 	x.Compression, x.Denial = strings.ToLower(h.Header.Get("Content-Encoding")), denialOf(h.Response)
+	x.Proto, x.Reused, x.Closes = h.Proto, h.reused, h.Close
 	x.Judged = slices.Contains(request.Judges, x.Denial)
 	if h.Uncompressed {
 		x.Compression = "gzip"
@@ -55,6 +58,10 @@ func (e *exchange) run(ctx context.Context) {
 	case errors.As(err, &limits.Error{}):
 		e.sink.Overflow(err)
 		end.ByClient, end.Note = true, err.Error()
+	case errors.Is(err, gzip.ErrHeader), errors.Is(err, zlib.ErrHeader):
+		end.Err, end.Note = err, "the body is not compressed as its Content-Encoding says, as when a proxy unpacks it and keeps the header"
+	case errors.Is(err, io.ErrUnexpectedEOF) && e.x.Header.Get("Content-Length") != "":
+		end.Err, end.Note = err, "the body ended short of its Content-Length"
 	default:
 		end.Err, end.Note = err, err.Error()
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,21 +33,6 @@ func IsUnreachable(err error) bool {
 	return isNetwork && failure.Op == "dial"
 }
 
-func (t *Target) httpPool() *http.Transport {
-	t.prepare.Do(func() {
-		t.pool = &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			TLSClientConfig:     t.TLS.Clone(),
-			ForceAttemptHTTP2:   true,
-			MaxIdleConnsPerHost: 64,
-			// Headers and body leave in one write, since some servers fail on two.
-			WriteBufferSize:        32 << 10,
-			MaxResponseHeaderBytes: 1 << 20,
-		}
-	})
-	return t.pool
-}
-
 // followRedirects sends the request, and stays within its origin. Like fetch, it turns a POST into a GET on 301, 302 and 303.
 func (e *exchange) followRedirects(ctx context.Context) (h head, err error) {
 	for target := e.x.URL; ; {
@@ -54,7 +40,7 @@ func (e *exchange) followRedirects(ctx context.Context) (h head, err error) {
 		if err != nil {
 			return h, err
 		}
-		if h.Response, err = e.httpPool().RoundTrip(request); err != nil { //nolint:bodyclose // the caller closes it
+		if h.Response, h.reused, err = e.roundTrip(request); err != nil { //nolint:bodyclose // the caller closes it
 			return h, err
 		}
 		next, err := h.Location()
@@ -90,11 +76,37 @@ func (e *exchange) newRequest(ctx context.Context, target string, asGET bool) (*
 	request.Header, request.Host = header, header.Get("Host")
 	// With the header alone, net/http would use the connection again unless the server repeats it.
 	request.Close = strings.EqualFold(header.Get("Connection"), "close")
-	if e.request.InPieces && !asGET {
+	switch {
+	case asGET:
+	case e.request.InPieces:
 		// net/http flushes the headers before a body that it does not know to be in memory.
 		request.Body = io.NopCloser(&lateReader{Reader: bytes.NewReader(body), ctx: ctx})
+	case e.request.Chunked:
+		// Each reader becomes a chunk.
+		half := len(body) / 2
+		request.Body, request.ContentLength = io.NopCloser(io.MultiReader(bytes.NewReader(body[:half]), bytes.NewReader(body[half:]))), -1
+		request.TransferEncoding = []string{"chunked"}
+	}
+	if e.request.SpellName != nil {
+		respell(request, e.request.SpellName)
 	}
 	return request, nil
+}
+
+// respell renames a request's headers, and takes Content-Length and User-Agent out of the hands of net/http.
+func respell(request *http.Request, spell func(string) string) {
+	if name := spell("Content-Length"); name != "Content-Length" && request.ContentLength > 0 {
+		request.Header.Set(name, strconv.FormatInt(request.ContentLength, 10))
+		request.ContentLength, request.TransferEncoding = -1, []string{"identity"}
+	}
+	spelt := http.Header{"User-Agent": {""}}
+	for name, values := range request.Header {
+		if name != "Host" && name != "Connection" && name != "Accept-Encoding" { // net/http would add a second one
+			name = spell(name)
+		}
+		spelt[name] = values
+	}
+	request.Header = spelt
 }
 
 // lateReader holds back its content until a time has come.

@@ -5,6 +5,7 @@ package transport
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
@@ -49,6 +50,8 @@ type State struct {
 	// SessionID is that of Streamable HTTP, and Deleted is set once a DELETE has succeeded.
 	SessionID string
 	Deleted   bool
+	// OpenGets counts the GET requests of Streamable HTTP whose responses have not ended.
+	OpenGets int
 }
 
 // Sink is the connection that a transport serves. Its methods are called under the lock, and reading waits for them.
@@ -72,6 +75,9 @@ type Request struct {
 	EditHeader []func(http.Header)
 	Anonymous  bool                // leave out the user's credentials
 	InPieces   bool                // send the body apart from the headers
+	Chunked    bool                // send the body in chunks, without a Content-Length
+	SpellName  func(string) string // respells the name of each header
+	Socket     Socket
 	HasEffects bool                // it calls a tool that must not run twice
 	Judges     []transcript.Denial // that the sender judges itself
 	optional   bool
@@ -115,6 +121,7 @@ type Config struct {
 func (t *Target) Connect(ctx context.Context, config Config) Transport {
 	b := &base{Target: t, Config: config}
 	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	b.own = sync.OnceValue(func() *http.Transport { return t.poolUntil(b.ctx) })
 	switch config.Kind {
 	case spec.HTTP:
 		return &streamable{web{base: b}}
@@ -132,6 +139,7 @@ type base struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	state  State
+	own    func() *http.Transport // the pool of [OwnSocket]
 }
 
 func (b *base) State() State                                                 { return b.state }

@@ -75,8 +75,9 @@ func (w *web) startExchange(request, owner *Delivery) {
 	}
 	ctx, cancel := context.WithCancel(w.ctx)
 	owner.hangUp, owner.End = cancel, nil
+	w.countGet(request.Sent[0].HTTP, 1)
 	e := &exchange{
-		Target: w.Target, request: request.Request, x: request.Sent[0].HTTP, monitor: w.Monitor,
+		Target: w.Target, pool: w.poolFor(ctx, request.Socket), request: request.Request, x: request.Sent[0].HTTP, monitor: w.Monitor,
 		sink: lockingRecorder{w.Config, func(event *transcript.Event) { w.observe(owner, event) }},
 	}
 	w.exchanges.Go(func() {
@@ -93,11 +94,18 @@ func (w *web) observe(d *Delivery, event *transcript.Event) {
 		d.Head = cmp.Or(d.Head, event)
 		w.observeSession(event.HTTP)
 	case event.Kind == transcript.BodyEnd:
+		w.countGet(event.HTTP, -1)
 		if d.End = event; d == w.stream {
 			w.state.Ended = event
 		}
 	default:
 		w.observeContent(d, event)
+	}
+}
+
+func (w *web) countGet(x *transcript.Exchange, change int) {
+	if w.Kind == spec.HTTP && x.Method == http.MethodGet {
+		w.state.OpenGets += change
 	}
 }
 

@@ -1,6 +1,7 @@
 package untrusted
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -72,6 +73,8 @@ type budget struct {
 	deadline time.Time
 	// overrun stays set once a validation has run out of time, so that a slow schema is paid for once.
 	overrun error
+	// formats are asserted beside the charge.
+	formats Formats
 }
 
 func (b *budget) renew() {
@@ -111,10 +114,14 @@ func (b *budget) meter(pending []*jsonschema.Schema) {
 			s.AllOf, s.Enum = append(s.AllOf, &jsonschema.Schema{Enum: s.Enum}), nil
 		}
 		branches := len(s.AllOf) + len(s.AnyOf) + len(s.OneOf)
-		s.Format = &jsonschema.Format{Validate: func(value any) error {
+		format := cmp.Or(s.Format, &jsonschema.Format{}).Name
+		s.Format = &jsonschema.Format{Name: format, Validate: func(value any) error {
 			members, _ := value.(map[string]any)
 			items, _ := value.([]any)
 			b.spend(1 + branches + len(members) + len(items))
+			if test := b.formats[format]; test != nil {
+				return test(value)
+			}
 			return nil
 		}}
 	}

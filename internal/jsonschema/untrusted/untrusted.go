@@ -1,5 +1,5 @@
 // Package untrusted compiles and applies JSON Schemas that a server or a user supplies.
-// It never loads a reference from a file or the network, never asserts a format, and bounds its work.
+// It never loads a reference from a file or the network, asserts no format unless asked to, and bounds its work.
 package untrusted
 
 import (
@@ -39,13 +39,26 @@ const location = "mem:///schema.json"
 
 // Compile reads a schema, given as decoded JSON with json.Number. Its dialect defaults to 2020-12.
 // The error is a Violation, with a path into the schema, or wraps ErrCannotJudge.
-func Compile(schema any) (_ *Schema, err error) {
+func Compile(schema any) (*Schema, error) { return CompileWithFormats(schema, nil) }
+
+// Formats holds the test of each format to assert. A test is given values of every type.
+type Formats map[string]func(value any) error
+
+// CompileWithFormats is [Compile] for a schema that also asserts these formats.
+func CompileWithFormats(schema any, formats Formats) (_ *Schema, err error) {
 	defer survive(&err)
 	if err := measure(schema, maxSubschemas); err != nil {
 		return nil, err
 	}
-	s := &Schema{}
+	s := &Schema{budget: budget{formats: formats}}
 	compiler := newCompiler(jsonschema.Draft2020, &s.budget)
+	if formats != nil {
+		// The budget applies them. The library only has to keep their names.
+		compiler.AssertFormat()
+		for name := range formats {
+			compiler.RegisterFormat(&jsonschema.Format{Name: name, Validate: func(any) error { return nil }})
+		}
+	}
 	if s.compiled, err = compile(compiler, schema, ""); err != nil {
 		if invalid := Check(schema); invalid != nil {
 			return nil, invalid

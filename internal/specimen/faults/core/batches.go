@@ -14,7 +14,8 @@ import (
 // rewritingLines lets a function decide what the server reads in place of each line of stdin.
 func rewritingLines(rewrite func(line []byte, out io.Writer) [][]byte) specimen.StdioWrapper {
 	return hook.FilteringInput(func(in io.Reader, server, out io.Writer) {
-		for lines := bufio.NewScanner(in); lines.Scan(); {
+		lines := bufio.NewScanner(in)
+		for lines.Buffer(nil, 16<<20); lines.Scan(); {
 			for _, line := range rewrite(lines.Bytes(), out) {
 				_, _ = fmt.Fprintf(server, "%s\n", line)
 			}

@@ -260,7 +260,7 @@ func pingQuirks() []specimen.Quirk {
 			Handle: hook.EditResult("ping", func(_ *specimen.Call, result object) { result["_meta"] = object{"com.example/load": 0} }),
 		},
 		{
-			Name: "ping-without-params", Summary: "refuses a ping that has params", Transport: "stdio",
+			Name: "ping-without-params", Summary: "refuses a ping that has params", Transport: "stdio", Also: []string{"compat/optional-members"},
 			Handle: hook.When(func(c *specimen.Call) bool { return c.Method == "ping" && c.ID != nil && c.Params != nil },
 				func(c *specimen.Call) object { return c.Fail(specimen.CodeInvalidParams, "No params are taken") }),
 		},

@@ -60,7 +60,7 @@ func holdingLock(name, summary string, lockedOut func(out io.Writer)) specimen.Q
 	return specimen.Quirk{
 		Name: name, Summary: summary,
 		Stdio: func(in io.Reader, out io.Writer, serve func(io.Reader, io.Writer)) {
-			lock := filepath.Join(os.TempDir(), fmt.Sprintf("mcp-conform-specimen-%d.lock", os.Getppid()))
+			lock := filepath.Join(os.TempDir(), fmt.Sprintf("mcp-conform-specimen-%d-%s.lock", os.Getppid(), name))
 			if refusing.Store(os.Mkdir(lock, 0o700) != nil); refusing.Load() {
 				lockedOut(out)
 				serve(in, out)

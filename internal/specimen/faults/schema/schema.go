@@ -13,7 +13,7 @@ import (
 type object = map[string]any
 
 func Quirks() []specimen.Quirk {
-	return slices.Concat(schemaFaults(), schemaRevisionFaults(), schemaOddities(), cachingQuirks(), metaQuirks())
+	return slices.Concat(schemaFaults(), schemaRevisionFaults(), schemaOddities(), cachingQuirks(), metaQuirks(), strictQuirks())
 }
 
 // schemaSet gives the result of a method further members, or other values.

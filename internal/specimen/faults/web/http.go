@@ -32,6 +32,14 @@ func httpOriginQuirks() []specimen.Quirk {
 			Name: "http-null-origin", Summary: `serves the Origin "null"`, Breaks: "http/origin-allowlist",
 			HTTP: ignoreOrigin(func(r *http.Request) bool { return r.Header.Get("Origin") == "null" }),
 		},
+		{
+			Name: "http-origin-like-host", Summary: "serves every Origin that matches the Host", Breaks: "http/host-checked",
+			HTTP: ignoreOrigin(func(r *http.Request) bool { return r.Header.Get("Origin") == "http://"+r.Host }),
+		},
+		{
+			Name: "http-foreign-host-421", Summary: "refuses a foreign Host with 421",
+			HTTP: hook.RefuseIf(http.StatusMisdirectedRequest, func(r *http.Request) bool { return strings.Contains(r.Host, ".invalid") }),
+		},
 		{Name: "http-origin-400", Summary: "refuses a foreign Origin with 400", Breaks: "http/origin-refused-403", HTTP: hook.SwapStatus(http.StatusForbidden, http.StatusBadRequest)},
 		{Name: "http-origin-401", Summary: "refuses a foreign Origin with 401", Breaks: "http/origin-refused-403", HTTP: hook.SwapStatus(http.StatusForbidden, http.StatusUnauthorized)},
 		{Name: "http-origin-401-older", Summary: "refuses a foreign Origin with 401, before 403 was demanded", Revision: specimen.Rev20250618, HTTP: hook.SwapStatus(http.StatusForbidden, http.StatusUnauthorized)},
@@ -117,20 +125,6 @@ func httpPostQuirks() []specimen.Quirk {
 }
 
 func httpCompatQuirks() []specimen.Quirk {
-	cors := func(allowed, exposed string) specimen.Middleware {
-		return specimen.Around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-			if from := r.Header.Get("Origin"); strings.HasPrefix(from, "http://localhost:") {
-				r.Header.Del("Origin")
-				w.Header().Set("Access-Control-Allow-Origin", from)
-				w.Header().Set("Access-Control-Allow-Headers", allowed)
-				w.Header().Set("Access-Control-Expose-Headers", exposed)
-			}
-			if r.Method != http.MethodOptions {
-				next.ServeHTTP(w, r)
-			}
-		})
-	}
-	const allHeaders = "Content-Type, MCP-Protocol-Version, MCP-Session-Id, Mcp-Method, Mcp-Name"
 	return []specimen.Quirk{
 		{
 			Name: "http-202-as-text", Summary: "labels its empty 202 text/plain", Breaks: "compat/accepted-media-type",
@@ -185,9 +179,6 @@ func httpCompatQuirks() []specimen.Quirk {
 				return status
 			}),
 		},
-		{Name: "http-cors", Summary: "lets pages on localhost in through CORS", HTTP: cors(allHeaders, specimen.SessionHeader)},
-		{Name: "http-cors-without-headers", Summary: "allows only Content-Type through CORS", Breaks: "compat/cors-headers", HTTP: cors("Content-Type", specimen.SessionHeader)},
-		{Name: "http-cors-hides-session", Summary: "does not expose the session id through CORS", Breaks: "compat/cors-headers", HTTP: cors(allHeaders, "")},
 		{
 			Name: "http-discover-500", Summary: "answers server/discover with 500", Breaks: "compat/discover-not-500",
 			HTTP: hook.RefuseIf(http.StatusInternalServerError, func(r *http.Request) bool { return r.Header.Get("Mcp-Method") != "" }),

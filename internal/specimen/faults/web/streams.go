@@ -163,9 +163,9 @@ func httpGetQuirks() []specimen.Quirk {
 		{Name: "http-get-404", Summary: "has no route for GET", Breaks: "http/get-stream-or-405", HTTP: answerGet(http.StatusNotFound, "text/html", "<p>Not found")},
 		{Name: "http-get-405", Summary: "answers GET with 405 and a JSON-RPC error", HTTP: answerGet(http.StatusMethodNotAllowed, "application/json", refusal)},
 		{Name: "http-get-409", Summary: "has given its one GET stream to another client", HTTP: answerGet(http.StatusConflict, "application/json", refusal)},
-		{Name: "http-get-closes", Summary: "closes the GET stream at once", HTTP: answerGet(http.StatusOK, "text/event-stream", "")},
+		{Name: "http-get-closes", Summary: "closes the GET stream at once", Breaks: "compat/get-stream-stays-open", HTTP: answerGet(http.StatusOK, "text/event-stream", "")},
 		{
-			Name: "http-get-unflushed", Summary: "holds back the head of the GET stream",
+			Name: "http-get-unflushed", Summary: "holds back the head of the GET stream", Breaks: "compat/get-headers-at-once", Hangs: true,
 			HTTP: specimen.Around(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 				if r.Method != http.MethodGet {
 					next.ServeHTTP(w, r)

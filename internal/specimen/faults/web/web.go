@@ -14,5 +14,6 @@ func Quirks() []specimen.Quirk {
 	return slices.Concat(
 		httpOriginQuirks(), httpPostQuirks(), httpStreamQuirks(), httpGetQuirks(), httpSessionQuirks(), []specimen.Quirk{sessionlessPings()}, throttlingQuirks(),
 		httpHeaderQuirks(), httpStatelessQuirks(), httpCompatQuirks(), sseQuirks(), listenQuirks(), authQuirks(),
+		formQuirks(), getLifeQuirks(), callStreamQuirks(), noticeQuirks(), replicaQuirks(), deploymentQuirks(), corsQuirks(),
 	)
 }
