@@ -22,6 +22,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites/stdio"
 	"github.com/mcp-conform/mcp-conform/suites/subscriptions"
 	"github.com/mcp-conform/mcp-conform/suites/tasks"
+	"github.com/mcp-conform/mcp-conform/suites/tasksext"
 	"github.com/mcp-conform/mcp-conform/suites/tools"
 	"github.com/mcp-conform/mcp-conform/suites/utilities"
 )
@@ -31,7 +32,7 @@ func All() []harness.Part {
 	return slices.Concat(
 		lifecycle.Parts(), stateless.Parts(), jsonrpc.Parts(), stdio.Parts(), schema.Parts(), http.Parts(), forms.Parts(), subscriptions.Parts(),
 		auth.Parts(), tools.Parts(), repeats.Parts(), resources.Parts(), prompts.Parts(), utilities.Parts(), clientfeatures.Parts(), tasks.Parts(),
-		apps.Parts(), skills.Parts(), contract.Parts(),
+		apps.Parts(), skills.Parts(), tasksext.Parts(), contract.Parts(),
 	)
 }
 

@@ -1,6 +1,9 @@
 package scenario
 
 import (
+	"fmt"
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -9,6 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/testkit"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites"
 )
 
 var stateless = harness.Options{Revisions: spec.Stateless()}
@@ -42,4 +46,28 @@ var _ = It("names an extension that nothing judges, unless a scenario needs it",
 	}
 	Expect(notices("tools")).To(ConsistOf(`The server declares 1 extension that mcp-conform does not know, and did not judge: "com.example/tuning".`))
 	Expect(notices("com.example/tuning")).To(BeEmpty())
+})
+
+var _ = Describe("a scenario that follows a task", func() {
+	steeping := func(tries, minutes int) string {
+		return "needs: io.modelcontextprotocol/tasks\nclient: {capabilities: {extensions: {io.modelcontextprotocol/tasks: {}}}}\n" + withSteps(
+			fmt.Sprintf("{request: tools/call, params: {name: steep, arguments: {minutes: %d}}, save: {task: result.taskId}}", minutes),
+			fmt.Sprintf(`{request: tasks/get, params: {taskId: "${task}"}, repeat: %d, every: 1ms, expect: {result: {status: completed}}}`, tries))
+	}
+
+	It("polls with Mcp-Name until its expectation holds", func() {
+		Expect(resultOf(steeping(5, 3), testkit.Specimen(spec.HTTP, "tasks-extension"), stateless).Status).To(Equal(reports.Pass))
+	})
+
+	It("fails after its last try", func() {
+		result := resultOf(strings.Replace(steeping(3, 3), "completed", "failed", 1), testkit.Specimen(spec.HTTP, "tasks-extension"), stateless)
+		Expect(result.Message).To(HaveSuffix(`expected result.status to be "failed", but got "completed" on the last of 3 tries.`))
+	})
+
+	It("has the task's result held to the tool's outputSchema", func() {
+		const id = "tools/output-matches-schema"
+		checks := append(suites.All(), harness.Parts(loaded(saved("s.yaml", steeping(5, 5)))...)...)
+		report := testkit.Judge(checks, testkit.Specimen(spec.HTTP, "ext-task-breaks-output-at-bound"), harness.Options{Revisions: spec.Stateless(), Only: spec.Selectors{id}})
+		Expect(testkit.Result(report, id).Status).To(Equal(reports.Fail), testkit.Text(report))
+	})
 })

@@ -15,6 +15,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/release"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/schema"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/skills"
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/tasksext"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/web"
 )
 
@@ -22,7 +23,7 @@ import (
 func All() []specimen.Quirk {
 	return slices.Concat(
 		core.Quirks(), schema.Quirks(), features.Quirks(), web.Quirks(), calls.Quirks(), client.Quirks(),
-		apps.Quirks(), skills.Quirks(), release.Quirks(),
+		apps.Quirks(), skills.Quirks(), tasksext.Quirks(), release.Quirks(),
 	)
 }
 
