@@ -63,8 +63,8 @@ func (s *script) sendsAfterClose() bool {
 
 func (s *script) likelyRevisions() (limits []limit) {
 	for _, st := range s.steps() {
-		if revisions := s.revisionsWith(st.method); revisions != nil && st.sends() {
-			limits = append(limits, limit{revisions: revisions, reason: fmt.Sprintf("It sends %s, which the revision lacks.", st.method)})
+		if revisions, method := s.revisionsWith(st.method); revisions != nil && st.sends() {
+			limits = append(limits, limit{revisions: revisions, reason: fmt.Sprintf("It sends %s, which the revision lacks.", method)})
 		}
 	}
 	isStateless := slices.ContainsFunc(limits, func(l limit) bool { return l.revisions[0].IsStateless() })

@@ -155,7 +155,8 @@ func (t *Task) interval() time.Duration {
 func (t *Task) Outcome() *transcript.Reply {
 	// A polled task holds them under the same keys as a response does.
 	message := transcript.Message{Value: t.State()}
-	if t.Latest == nil || !((t.Status() == Completed && message.Result().IsObject()) || (t.Status() == Failed && message.Err().IsObject())) {
+	hasOne := (t.Status() == Completed && message.Result().IsObject()) || (t.Status() == Failed && message.Err().IsObject())
+	if t.Latest == nil || !hasOne {
 		return nil
 	}
 	return &transcript.Reply{Message: message, Request: t.Latest.Request, Answer: t.Latest.Answer}
