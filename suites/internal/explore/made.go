@@ -44,15 +44,15 @@ func (t *Tour) learn(s *step, result any, sent []madeUp) {
 	for _, k := range s.uses {
 		if o.writes() {
 			k.group.latest, k.deleted = k, k.deleted || (o.effect == deletes && k == s.subject())
-			// A few calls of each operation say more than many of one.
-			if len(k.history) < maxHistory && len(keep(k.history, func(earlier *step) bool { return earlier.op == o })) < 2 {
+			// A few calls of each operation say more than many of one, and a call on many things says little of each.
+			if len(k.history) < maxHistory && len(s.uses) <= 3 && len(keep(k.history, func(earlier *step) bool { return earlier.op == o })) < 3 {
 				k.history = append(k.history, s)
 			}
 		}
 	}
 }
 
-const maxHistory, maxFigures = 12, 3
+const maxHistory, maxFigures = 16, 3
 
 // makes reports whether a label is that of the operation's own product, such as booking_id for book_room. An owner's id is not.
 func (o *Operation) makes(l label) bool {
