@@ -1,5 +1,7 @@
 package transcript
 
+import "strings"
+
 // Message is a JSON-RPC message, well-formed or not.
 type Message struct {
 	Value
@@ -55,4 +57,9 @@ func (m Message) IsCompleteToolResult() bool {
 	kind := result.Get("resultType")
 	return m.IsResult() && result.IsObject() && (!kind.Exists() || kind.Text() == "complete") &&
 		(result.Get("content").Exists() || !result.Get("task").Exists())
+}
+
+// ReadsAsToolError reports whether a tool's result has isError, or opens as handlers do that catch an error and leave the flag out.
+func (m Message) ReadsAsToolError() bool {
+	return m.Result().Get("isError").IsTrue() || strings.HasPrefix(m.Result().Get("content").Index(0).Get("text").Text(), "Error: ")
 }

@@ -111,7 +111,7 @@ func (t *caller) probeParamHeaders(calls []toolcall.Call) {
 	var readOnly, others []toolcall.Call
 	for _, call := range calls {
 		switch call, mirrors := call.WithHeaderParams(); {
-		case !mirrors || call.Repeated || !call.MayRepeat() || !call.HasCallsLeft(t.Conn, t.For(paramHeaderMismatch), maxCalls):
+		case !mirrors || call.Arguments == nil || call.Repeated || !call.MayRepeat() || !call.HasCallsLeft(t.Conn, t.For(paramHeaderMismatch), maxCalls):
 		case call.ReadOnly:
 			readOnly = append(readOnly, call)
 		default:

@@ -55,11 +55,12 @@ type callOutcome struct {
 	asked        bool   // the server sent a request meanwhile
 	circumstance string // what was unusual around it, after a comma
 	took         time.Duration
-	hangs        bool // it got no answer, though the tool is known to be quick
+	// hangs is set where it got no answer, though the tool is known to be quick. mayBeSlow is set if its input could explain that.
+	hangs, mayBeSlow bool
 }
 
 func callTools(c *harness.Conn) {
-	calls := slices.DeleteFunc(toolcall.Allowed(c), func(call toolcall.Call) bool {
+	calls := slices.DeleteFunc(toolcall.Explorable(c), func(call toolcall.Call) bool {
 		onlyAsTask := call.RequiresTask() && c.Declares(traffic.TaskCalls)
 		if onlyAsTask {
 			c.NoteTool(call.Name, harness.ToolNote{Reason: "It runs only as a task, and no task of it has completed."})

@@ -24,7 +24,7 @@ var callsKeptApart = &harness.Check{
 	Sends:      "Up to four calls of a tool at once, with probe requests among them. Over Streamable HTTP, also calls by two clients with one id and one progress token.",
 	Passes:     "Each is answered, and no result of a read-only tool has words of another's that it lacks when it runs alone.",
 	Fix:        "Keep what belongs to a call in its handler's own variables, and not in the module, the server object or a table by request id.",
-	NotSeen:    "No allowed tool was quick enough to be called several times at once.",
+	NotSeen:    "No allowed read-only tool was quick, and had results that differ.",
 }
 
 // conversationCalls is the most that converse makes of one tool, unless results seem to be mixed up.
@@ -104,8 +104,16 @@ func (t *caller) judgeTogether(tool *exploredTool, calls []placedCall) {
 			return
 		}
 		mixed := mixedUp(together, alone)
-		if mixed < 0 {
-			about.Pass()
+		switch {
+		case mixed >= 0:
+		case slices.ContainsFunc(together, func(o *callOutcome) bool { return !o.succeeded() }):
+			about.Untested(reports.NotSeen, "Beside other calls, one did not succeed.")
+			return
+		default:
+			// Where the results are alike, a mix-up would not show.
+			if slices.ContainsFunc(alone, func(other wordSet) bool { return !maps.Equal(other, alone[0]) }) {
+				about.Pass()
+			}
 			return
 		}
 		if !tool.call.HasCallsLeft(t.Conn, about, repeatsToConfirm+len(calls)) {

@@ -21,28 +21,33 @@ var noCrash = &harness.Check{
 	Rule:       "Arguments that are valid by the input schema do not crash the tool.",
 	Passes:     "A result, or a refusal that gives a reason. An internal error, the text of an uncaught exception, an exit or a hang fails.",
 	Fix:        "Handle this input, or refuse it with a message that says why. If it is never meant to come, rule it out in inputSchema.",
-	NotSeen:    "No allowed tool was answered.",
+	NotSeen:    "No allowed tool succeeded.",
 }
 
 // crashOf returns what reports a call's crash, or nil if there was none.
-func (t *caller) crashOf(o *callOutcome) (fail func()) {
+func (t *caller) crashOf(tool *exploredTool, o *callOutcome) (fail func()) {
 	var at harness.Evidence = o.reply
 	var what string
 	switch {
 	case o.hangs:
-		at, what = o.pending.Request, fmt.Sprintf("no answer within %s, though other calls are quick", t.Options().Timeout)
+		at, what = o.pending.Request, fmt.Sprintf("no answer within %s, though other calls are quick. If this one is meant to be slow, raise --timeout", t.Options().Timeout)
 	case o.reply == nil || o.needsClient() || o.isUnfinishedTask():
 		return nil
-	case o.reply.IsLost(), crash.In(o.reply, false) && !runsCode(o.Call):
+	case o.reply.IsLost(), crash.In(o.reply, false) && (crash.GivesNoReason(o.reply) || !runsCode(o.Call)):
 		what = crash.Describe(o.reply)
 	default:
-		t.For(noCrash).About(o.Name).Pass()
+		if tool.worked || o.succeeded() {
+			t.For(noCrash).About(o.Name).Pass()
+		}
 		return nil
 	}
 	return func() {
 		reason := fmt.Sprintf("The tool %q crashed on the valid arguments %s%s. It got %s.", o.Name, o.Shown(), o.circumstance, what)
 		t.For(noCrash).About(o.Name).Fail(at, "%s", reason)
-		t.NoteTool(o.Name, harness.ToolNote{Crashed: true, Reason: reason, At: at})
+		// A result without isError may quote a log. Neither that nor slow work is sure enough to fail a required tool.
+		if !o.succeeded() && !o.mayBeSlow {
+			t.NoteTool(o.Name, harness.ToolNote{Crashed: true, Reason: reason, At: at})
+		}
 	}
 }
 
@@ -60,15 +65,21 @@ func (t *caller) callAgain(tool *exploredTool, call toolcall.Call, attempt explo
 	o := t.start(call, options...)
 	t.follow(o, false)
 	encoded, _ := text.JSON(call.Arguments) // they were just sent
-	mayTakeLong := attempt.ChangesNumber || len(encoded) > 2000 || len(o.progress) > 0 || o.asked || tool.took > t.Options().Timeout/10
-	if o.reply != nil || mayTakeLong || t.CallsLeft(call.Name) == 0 {
+	switch {
+	case o.reply == nil && (attempt.AsksForMore || len(encoded) > 2000):
+		// The wait is of our asking, so a server that takes one request at a time is not held to a ping meanwhile.
+		o.pending.Cancel()
+		t.Probe(harness.Within(t.Options().Timeout), harness.Breaking("it does not wait for the work that it has asked for"))
+		t.abandon()
+		return o
+	case o.reply != nil || len(o.progress) > 0 || o.asked || tool.took > t.Options().Timeout/10 || t.CallsLeft(call.Name) == 0:
 		return t.finish(o, options...)
 	}
 	// On the same connection, since an earlier call may be the cause.
 	if toolcall.CancelSlow(t.Conn, o.pending) {
 		o = t.call(call, options...)
 	}
-	o.hangs = o.reply == nil
+	o.hangs, o.mayBeSlow = o.reply == nil, o.reply == nil && attempt.MayAskForMore
 	t.abandon()
 	return o
 }

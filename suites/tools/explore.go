@@ -55,7 +55,7 @@ func (t *caller) explore(calls []toolcall.Call) {
 		if len(t.Options().Calls.Setup) == 0 {
 			return
 		}
-		if again := toolcall.Allowed(t.Conn); len(again) > 0 {
+		if again := toolcall.Explorable(t.Conn); len(again) > 0 {
 			tour.Saved = again[0].Saved()
 			giveArguments(tools, again)
 		}
@@ -149,13 +149,13 @@ func (t *caller) examine(tool *exploredTool, o *callOutcome, repeat []reports.Ca
 	t.judgeErrorOutput(o)
 	if fail := toolcall.OutputFailure(t.Conn, o.Call, o.reply); fail != nil {
 		fault(toolcall.OutputMatches, fail)
-	} else if fail := t.crashOf(o); fail != nil {
+	} else if fail := t.crashOf(tool, o); fail != nil {
 		fault(noCrash, fail)
 	}
 	switch {
 	case o.reply == nil || o.reply.IsLost() || o.isUnfinishedTask() || (!o.succeeded() && !tool.worked && o.needsClient()):
 		outcome.Status = explore.Stopped
-	case o.succeeded() && !crash.ReadsAsError(o.reply):
+	case o.succeeded() && !o.reply.ReadsAsToolError():
 		outcome.Status, outcome.Result, outcome.Size = explore.Succeeded, o.reply.Result().Data(), len(o.reply.Answer.Raw)/4
 	default:
 		if outcome.Said = crash.Said(o.reply); o.isToolError() {
@@ -169,7 +169,10 @@ func (t *caller) examine(tool *exploredTool, o *callOutcome, repeat []reports.Ca
 func (t *caller) sumUp(tool *exploredTool) {
 	name, o := tool.call.Name, tool.refusal
 	t.NoteTool(name, harness.ToolNote{Untried: tool.operation.Untried})
-	if o == nil {
+	if problem := tool.operation.Problem; o == nil {
+		if problem != nil && !tool.worked {
+			tool.call.NotCalled(t.Conn, problem)
+		}
 		return
 	}
 	reason := o.whyNot()
@@ -177,6 +180,7 @@ func (t *caller) sumUp(tool *exploredTool) {
 		reason = fmt.Sprintf("It needs %q to name something, and is given only what the run has made. Save an id under that name in a setup call. %s", lacks, reason)
 	}
 	t.About(name).Untested(reports.Blocked, "%s", reason)
+	t.For(noCrash).About(name).Untested(reports.Blocked, "%s", reason)
 	if o.HasOutputSchema() {
 		t.For(toolcall.OutputMatches).About(name).Untested(reports.Blocked, "%s", reason)
 	}

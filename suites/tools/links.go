@@ -15,7 +15,7 @@ var linksReadable = &harness.Check{
 	CallsTools: true,
 	Section:    "server/tools#resource-links",
 	Rule:       "A resource that a tool's result links to can be read.",
-	Sends:      "resources/read for the first ten links of each allowed tool, but for web addresses.",
+	Sends:      "resources/read for the first ten links of each allowed tool, but for web addresses and tools that delete.",
 	Passes:     "A result.",
 	Fix:        "Serve the URI through resources/read, or link to one that is served.",
 	NotSeen:    "No allowed tool returned a link.",
@@ -24,7 +24,7 @@ var linksReadable = &harness.Check{
 const maxLinks = 10
 
 func (t *caller) readLinks(tool *exploredTool, o *callOutcome, repeat []reports.Call) {
-	if !t.Declares("resources") || t.Options().Sample == 0 || t.Options().Skip.Match(linksReadable.ID) {
+	if !t.Declares("resources") || tool.operation.Removes() || t.Options().Sample == 0 || t.Options().Skip.Match(linksReadable.ID) {
 		return
 	}
 	t.RepeatedBy(repeat)

@@ -43,7 +43,7 @@ func (m *maker) forms(schemas []any, name string) (forms []Node) {
 		err := f.addAll(schemas, 0)
 		choices = max(choices, f.choices)
 		patterns, tooLong := m.patterns(f.parts)
-		if cmp.Or(err, tooLong) != nil {
+		if cmp.Or(err, tooLong) != nil || slices.ContainsFunc(f.parts.all("enum"), func(values any) bool { return len(as[[]any](values)) == 0 }) {
 			continue
 		}
 		types := f.parts.types()

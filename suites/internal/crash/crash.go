@@ -28,7 +28,7 @@ var (
 	// bugs are the words of errors that no code raises on purpose. They count anywhere in a message.
 	bugs = regexp.MustCompile(anyOf(
 		// JavaScript
-		`Cannot (?:read|set) propert(?:y|ies) .{0,80}(?:undefined|null)`, `Cannot destructure `, `Cannot convert undefined or null to object`, `\S is not (?:a function|iterable|a constructor)\b`,
+		`Cannot (?:read|set) propert(?:y|ies) .{0,80}(?:undefined|null)`, `Cannot destructure `, `Cannot convert undefined or null to object`, `\S is not (?:a function|iterable|a constructor)(?:$| or its return| \(cannot read)`,
 		`Cannot access '\w+' before initialization`, `Assignment to constant variable`, `Maximum call stack size exceeded`, `Converting circular structure`,
 		`Do not know how to serialize a BigInt`, `Reduce of empty array`, `Cannot mix BigInt`, `Cannot use 'in' operator`, `\n\s+at .+:\d+:\d+\)?(?:\n|$)`,
 		// Python
@@ -58,7 +58,7 @@ var (
 		`time data .+ does not match format`, `unconverted data remains`, `date value out of range`, `day (?:is out of range|\d+ must be in range)`, `(?:year -?\d+ is out of range|year must be in)`,
 		`(?:month|hour|minute|second) must be in \d`, `'[\w-]+' codec can't`, `\w+\(\) (?:arg is an empty sequence|iterable argument is empty|arg 3 must not be zero|argument must be)`,
 		`'No time zone found with key`, `ZoneInfo keys `, `pop from (?:an )?empty`, `(?:list|\w+)\.(?:remove|index)\(x\)`, `.{1,80} is not in list$`, `substring not found$`, `math (?:domain|range) error`,
-		`(?:Python )?int too large`, `cannot convert float`, `days=-?\d+; must have magnitude`, `Expecting (?:value|property name|',' delimiter).*: line \d`, `.+ at position \d+`,
+		`(?:Python )?int too large`, `cannot convert float`, `days=-?\d+; must have magnitude`, `Expecting (?:value|property name|',' delimiter).*: line \d`, `(?:missing \), unterminated subpattern|unterminated character set|nothing to repeat|multiple repeat|unbalanced parenthesis|bad (?:escape|character range)).* at position \d`,
 		`Single '[{}]' encountered`, `Replacement index`, `expected '}' before end`, `(?:mean|median|variance) requires at least`, `no median for empty`, `Out of range float values`,
 		`slice step cannot be zero`, `negative (?:count|dimensions)`, `embedded null`, `unsupported format character`, `not (?:enough|all) arguments`, `\[Errno \d+\] (?:Is a directory|File name too long)`,
 	))
@@ -69,11 +69,10 @@ var (
 
 	// masked is all that some SDKs say of an exception.
 	masked = regexp.MustCompile(`^(?:Error (?:calling tool|reading resource|rendering prompt) \S+[^:]|An error occurred(?: invoking '.+')?\.|(?i:internal (?:server )?error\.?))$`)
-
-	// refusal tells a reason from a failure, where a handler's every error gets the code -32603.
-	refusal = regexp.MustCompile(`(?i)not found|no such|unknown|unrecogni[sz]ed|invalid|not (?:a )?valid|must |should |required|missing|expected|does(?: not|n't) (?:exist|have|match|support)|` +
-		`already|not (?:allowed|permitted|supported|configured|set|available)|unsupported|denied|forbidden|unauthori[sz]ed|too (?:long|large|many|short)|\bno \w+|cannot|can't|` +
-		`ENOENT|ENOTFOUND|EAI_AGAIN|fetch failed|\.invalid|sampling|elicit|\broots\b|capabilit`)
+	// vague is how error -32603 reads where it is no refusal. Some SDKs give that code to a handler's every error.
+	vague = regexp.MustCompile(`(?i)^$|^error\.?$|\binternal (?:server )?error|unexpected error|unhandled|uncaught|exception\b|something went wrong`)
+	// aboutOurText is a refusal that only reads like a runtime's error.
+	aboutOurText = regexp.MustCompile(`\bsample\w*['"]? is not `)
 )
 
 // Said returns the words of an error, or of a tool's result.
@@ -81,9 +80,6 @@ func Said(reply *transcript.Reply) string {
 	said := reply.Err().Get("message").Text() + reply.Result().Get("content").Index(0).Get("text").Text()
 	return strings.TrimSpace(said[:min(len(said), 4000)])
 }
-
-// ReadsAsError reports whether a tool's result opens like an error, whether or not it has isError.
-func ReadsAsError(reply *transcript.Reply) bool { return plainPrefix.MatchString(Said(reply)) }
 
 func withoutPrefix(said string) string {
 	return pythonPrefix.ReplaceAllString(plainPrefix.ReplaceAllString(said, ""), "")
@@ -98,21 +94,24 @@ func IsException(said string) bool {
 	if name := model.FindStringSubmatch(rest); name != nil {
 		return !arguments.MatchString(name[1])
 	}
+	if aboutOurText.MatchString(rest) {
+		return false
+	}
 	return bugs.MatchString(rest) || thrown.MatchString(rest) || (pythonPrefix.MatchString(said) && raised.MatchString(rest))
 }
 
 // In reports whether the reply to valid input shows a crash. An error that gives no reason is one only where the server
 // cannot have meant it as a refusal: for a tool, which refuses with a result, or where the input is sure to be acceptable.
 func In(reply *transcript.Reply, isSure bool) bool {
-	if !reply.IsError() && !reply.Result().Get("isError").IsTrue() && !ReadsAsError(reply) {
+	if !reply.IsError() && !reply.ReadsAsToolError() {
 		return reply.Answer == nil && reply.Status == http.StatusInternalServerError
 	}
-	said := Said(reply)
-	if IsException(said) {
-		return true
-	}
-	givesNoReason := masked.MatchString(said) || (reply.Code() == spec.CodeInternalError && !refusal.MatchString(said))
-	return givesNoReason && (isSure || reply.What() == "tools/call")
+	return IsException(Said(reply)) || (GivesNoReason(reply) && (isSure || reply.What() == "tools/call"))
+}
+
+// GivesNoReason reports whether an error says no more than that something went wrong inside the server.
+func GivesNoReason(reply *transcript.Reply) bool {
+	return masked.MatchString(Said(reply)) || (reply.Code() == spec.CodeInternalError && vague.MatchString(withoutPrefix(Said(reply))))
 }
 
 // Shown returns arguments as JSON for a sentence, with long texts cut.

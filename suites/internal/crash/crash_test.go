@@ -18,15 +18,18 @@ func TestIsException(t *testing.T) {
 		"1 validation error for Event\nend\n  Field required":                    true,
 		"runtime error: index out of range [0] with length 0":                    true,
 
-		"division by zero":  false,
-		"Issue 7 not found": false,
-		"Error calling tool 'find': No event has that id.":              false,
-		"Error executing tool mean: Cannot divide by zero":              false,
-		"The date is wrong: Invalid isoformat string: 'x'":              false,
-		"Bad pattern. Invalid regular expression: /(/":                  false,
-		"1 validation error for call[find]\nday\n  Input should be":     false,
-		"Error executing tool f: 1 validation error for fArguments\nx":  false,
-		"The project is not defined in the settings. Add it, and retry": false,
+		"sample is not defined":                                                   false,
+		"The symbol x is not a function in this project":                          false,
+		"Error executing tool query: Your query has a syntax error at position 3": false,
+		"division by zero":                                                        false,
+		"Issue 7 not found":                                                       false,
+		"Error calling tool 'find': No event has that id.":                        false,
+		"Error executing tool mean: Cannot divide by zero":                        false,
+		"The date is wrong: Invalid isoformat string: 'x'":                        false,
+		"Bad pattern. Invalid regular expression: /(/":                            false,
+		"1 validation error for call[find]\nday\n  Input should be":               false,
+		"Error executing tool f: 1 validation error for fArguments\nx":            false,
+		"The project is not defined in the settings. Add it, and retry":           false,
 	} {
 		if crash.IsException(said) != wanted {
 			t.Errorf("IsException(%q) should be %v", said, wanted)

@@ -72,12 +72,9 @@ func (o *Operation) hasRange() bool {
 	return slices.ContainsFunc(o.fields, func(f *field) bool { return f.clock != nil && f.clock.isEnd })
 }
 
-// mayWiden reports whether an empty value could make a write reach things that it was not given.
-func (o *Operation) mayWiden(f *field) bool { return o.effect == deletes || (o.writes() && f.refers) }
-
 func (o *Operation) arrayChanges(f *field, add func(int, source)) {
 	least, most := f.Lengths()
-	if least == 0 && o.effect != deletes {
+	if least == 0 && o.effect < ends {
 		add(edge, literal([]any{}))
 	}
 	if f.members == nil {
@@ -102,7 +99,7 @@ const largest = 100_000_000
 func (o *Operation) numberChanges(f *field, add func(int, source)) {
 	try := func(rank int, numbers ...json.Number) {
 		for _, number := range numbers {
-			if size, _ := number.Float64(); f.Allows(number) && size <= largest && size >= -largest {
+			if size, _ := number.Float64(); f.Allows(number) && size <= largest && size >= -largest && (size <= 1 || !o.mayWait(f)) {
 				add(rank, guessed(number))
 			}
 		}
@@ -126,7 +123,7 @@ func (o *Operation) numberChanges(f *field, add func(int, source)) {
 	for i := range maxFigures {
 		for _, sign := range []string{"", "-"} {
 			add(odd, func(d *drawing) any {
-				if i >= len(o.figures) || !o.writes() || !f.Allows(json.Number(sign)+o.figures[i]) {
+				if i >= len(o.figures) || !o.writes() || o.mayWait(f) || !f.Allows(json.Number(sign)+o.figures[i]) {
 					return unavailable{}
 				}
 				return guessed(json.Number(sign) + o.figures[i])(d)
@@ -143,7 +140,7 @@ var (
 		"sample\nsecond line\r\n\tthird",
 		"a" + strings.Repeat("😀", 150), // cutting it at an even length splits a character
 	}
-	rareTexts = []string{" ", "x", "sample and more words", "SAMPLE", "0", "-1", "a/b: c, d.e", "日本語", "*?"}
+	rareTexts = []string{" ", "x", "sample and more words", "SAMPLE", "0", "-1", "a/b: c, d.e", "日本語"}
 )
 
 const (
@@ -182,7 +179,10 @@ func (o *Operation) textChanges(f *field, add func(int, source)) {
 			try(edge, absent) // a query that finds nothing, or an id that nothing has
 		}
 	}
-	if !f.refers || !o.writes() {
+	if o.mayWait(f) && f.textsByName() != nil {
+		return
+	}
+	if o.mayTakeOffered(f) {
 		try(present, f.textsByName()...)
 		for _, example := range slices.Concat(f.Suggested(), examplesIn(f.description())) {
 			if text, isText := example.(string); isText && !f.LeadsSomewhere(text) {
@@ -198,6 +198,9 @@ func (o *Operation) textChanges(f *field, add func(int, source)) {
 		try(edge, "")
 		try(rare, rareTexts...)
 		try(rare, strings.Repeat("s", least))
+	}
+	if !o.writes() {
+		try(rare, "*?")
 	}
 	if try(odd, oddTexts[:2]...); f.clock != nil && f.clock.isCertain || f.isID() {
 		return

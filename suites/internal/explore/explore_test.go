@@ -241,6 +241,53 @@ func TestGivesAWriteOnlyWhatWasMadeOrSaved(t *testing.T) {
 	}
 }
 
+func TestKeepsWritesOffOlderThings(t *testing.T) {
+	for name, c := range map[string]struct{ tool, property, refusal, unsafe string }{
+		"an id that is any number":  {"delete_todo", `"id":{"type":"number"}`, "No.", `:-?\d{1,4}[.}]`},
+		"a process":                 {"kill_process", `"pid":{"type":"integer"}`, "No.", `:-?\d{1,4}}`},
+		"one of few ids":            {"delete_slot", `"slot_id":{"type":"integer","minimum":1,"maximum":8}`, "No.", `\d`},
+		"one of few by its pattern": {"delete_order", `"order_id":{"type":"string","pattern":"^[0-9]{1,3}$"}`, "No.", `\d`},
+		"ids in a tuple":            {"remove_rows", `"ids":{"type":"array","prefixItems":[{"type":"integer"}]}`, "No.", `\d`},
+		"an example":                {"write_file", `"filename":{"type":"string","description":"e.g. 'README.md'"}`, "", "README"},
+		"a default":                 {"reboot", `"name":{"type":"string","default":"prod"}`, "", "prod"},
+		"an offer":                  {"drop", `"table":{"type":"string"}`, "Available tables: users, orders", "users"},
+		"everything":                {"sweep_cache", `"pattern":{"type":"string"}`, "", `""|\*`},
+		"a long wait":               {"get_later", `"seconds":{"type":"integer","maximum":600}`, "", `\d\d`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := &server{}
+			member, _, _ := strings.Cut(c.property[1:], `"`)
+			s.add(c.tool, c.property+`,"none":{"enum":[]}`, []string{member}, func(object) string {
+				if c.refusal != "" {
+					return "!" + c.refusal
+				}
+				return "Done."
+			})
+			NewWithT(t).Expect(s.run()).NotTo(ContainElement(MatchRegexp(c.unsafe)))
+		})
+	}
+}
+
+func TestTakesNoOlderIDOrSecretFromAResult(t *testing.T) {
+	s, made := &server{}, 0
+	s.add("create_issue", `"link":{"type":"boolean"}`, nil, func(arguments object) string {
+		if made++; arguments["link"] == true {
+			return fmt.Sprintf(`{"id":"NEW-%d","related_issues":[{"id":"OLD-7"}]}`, made)
+		}
+		return fmt.Sprintf(`{"id":"NEW-%d"}`, made)
+	})
+	s.add("delete_issue", `"issue_id":{"type":"string"}`, []string{"issue_id"}, succeed)
+	s.add("list_keys", "", nil, func(object) string {
+		return `{"api_keys":[{"value":"hidden1"}],"id":"ghp_hidden2","target":"db.example.com:5432"}`
+	})
+	s.add("get_login", "", nil, func(object) string { return "Password: hidden3" })
+	s.add("get_thing", `"id":{"type":"string"},"target":{"type":"string"}`, []string{"id"}, func(object) string { return "!No." })
+	calls := s.run()
+	g := NewWithT(t)
+	g.Expect(calls).To(ContainElement(`delete_issue {"issue_id":"NEW-1"}`))
+	g.Expect(calls).NotTo(ContainElement(MatchRegexp(`^delete.*OLD|hidden|example`)))
+}
+
 func TestKeepsToItsCalls(t *testing.T) {
 	s, left := &server{}, 5
 	o := s.add("list_things", `"a":{"type":"string"},"b":{"type":"string"}`, nil, func(object) string { left--; return "Done." })

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mcp-conform/mcp-conform/internal/jsonschema/generate"
 	"github.com/mcp-conform/mcp-conform/internal/jsonschema/untrusted"
@@ -58,12 +59,22 @@ func (o *Operation) prepare(nouns map[string]bool) {
 		o.expand(o.fields[i])
 	}
 	for _, f := range o.fields {
-		if f.isScalar() {
-			f.clock = clockOf(f)
-			f.refers = f.Type != "number" && f.Type != "boolean" && f.Fixed() == nil && (f.isID() || nouns[f.word] || (f.isName() && nouns[f.kind]) ||
-				(f.Type == "string" && f.word == "file") || describesID.MatchString(f.Text("description")))
-		}
+		f.clock = clockOf(f)
+		f.refers = o.refersBy(f, nouns)
 	}
+}
+
+// refersBy reports whether a value seems to stand for a thing. It errs on that side where a write could do harm.
+func (o *Operation) refersBy(f *field, nouns map[string]bool) bool {
+	switch {
+	case f.members != nil || f.Fixed() != nil || f.Type == "boolean" || f.Type == "null":
+		return false
+	case f.isID(), describesID.MatchString(f.description()), f.word == "userid", nouns[strings.TrimSuffix(f.word, "id")] && f.Type != "number":
+		return true
+	case f.isNumber():
+		return o.effect >= ends && f.isAlwaysGiven()
+	}
+	return (f.isName() && nouns[f.kind]) || f.word == "file"
 }
 
 var describesID = regexp.MustCompile(`\b(?:IDs?|[Ii]ds?|[Ii]dentifiers?|UUID|SKU)\b|(?i)returned by|as (?:shown|given|listed) by|existing`)

@@ -27,12 +27,7 @@ var numbersByName = map[string]json.Number{
 	"stock": "1000", "inventory": "1000", "capacity": "10", "price": "10", "cent": "1000", "hour": "10", "port": "9",
 }
 
-// unlikelyID is above what a table's counter tends to reach, and fits 32 bits.
-const unlikelyID = 987_000_000
-
 // guesses lists values for a field from its schema, its name and its description, the likeliest first.
-//
-// An example of an id may name something real. So an operation that writes gets only ids that are unlikely to exist.
 func (o *Operation) guesses(f *field) (sources []source) {
 	add := func(values ...any) {
 		for _, value := range values {
@@ -42,7 +37,7 @@ func (o *Operation) guesses(f *field) (sources []source) {
 		}
 	}
 	for _, value := range f.Suggested() {
-		if !f.refers || !o.writes() {
+		if o.mayTakeOffered(f) {
 			sources = append(sources, literal(value))
 		}
 	}
@@ -60,6 +55,8 @@ func (o *Operation) guesses(f *field) (sources []source) {
 		return []source{literal(nil)}
 	case f.refers && o.writes():
 		return []source{fresh(f)}
+	case o.mayWait(f) && (f.isNumber() || f.word == "duration" || f.Text("format") == "duration"):
+		add(json.Number("1"), "PT1S", "1s")
 	case f.clock != nil && f.clock.isCertain:
 		sources = append(times(f), sources...)
 	case f.clock != nil:
@@ -79,8 +76,7 @@ func (o *Operation) guesses(f *field) (sources []source) {
 			add(".")
 		}
 	}
-	// A made-up text is tried before the description's, where two things cannot share one.
-	if f.isScalar() && (!o.writes() || !f.isName()) {
+	if f.isScalar() && o.mayTakeOffered(f) {
 		add(examplesIn(f.description())...)
 	}
 	if sources = append(sources, fresh(f)); f.Type == "string" && !o.IsTool {
@@ -127,13 +123,12 @@ func fresh(f *field) source {
 			if value = json.Number(strconv.Itoa(unlikelyID + serial%unlikelyID)); !f.Allows(value) && most != "" {
 				value = most
 			}
-			d.madeUp = append(d.madeUp, madeUp{f, value})
 		}
-		if _, isText := value.(string); isText {
-			d.madeUp = append(d.madeUp, madeUp{f, value})
-		}
-		if value == nil {
+		if value == nil || (f.refers && d.op.writes() && !isUnlikely(value) && !d.op.namesOwn(f)) {
 			return unavailable{}
+		}
+		if _, isText := value.(string); isText || f.refers {
+			d.madeUp = append(d.madeUp, madeUp{f, value})
 		}
 		return value
 	}

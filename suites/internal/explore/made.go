@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/mcp-conform/mcp-conform/internal/variables"
 )
 
 // This file tells what the run has made from what was there before it. Only the first may be handed to a write.
@@ -64,23 +66,38 @@ func (o *Operation) makes(l label) bool {
 	return l.kind == o.noun || slices.ContainsFunc(singularsOf(o.Name), isKind) || slices.Contains(singularsOf(firstSentence), l.kind)
 }
 
-// learnIDs goes by how a creator's results differ. A new id counts as made, but one in the first result may be older and merely
-// unseen. That one counts only once the next result has another in its place.
+// learnIDs goes by how a creator's results differ, since a new id may be older and merely unseen. A place in the result holds what
+// was made once two results in a row have a new id there.
 func (t *Tour) learnIDs(s *step, ids, all []*known) {
 	o := s.op
-	if o.results++; o.results == 1 {
-		o.unproven = ids
-		return
-	}
-	for _, k := range o.unproven {
-		if !slices.Contains(all, k) && slices.ContainsFunc(ids, func(other *known) bool { return other.group == k.group }) {
-			t.markMade(k.from, k)
+	// A sentence may go on to name other things.
+	ids = keep(ids, func(k *known) bool {
+		return !isWord(k.at) || k == ids[slices.IndexFunc(ids, func(other *known) bool { return other.group == k.group })]
+	})
+	for _, earlier := range o.unproven {
+		if place := placeOf(earlier.at); slices.ContainsFunc(ids, func(k *known) bool { return placeOf(k.at) == place }) {
+			if o.idPlaces = append(o.idPlaces, place); !slices.Contains(all, earlier) {
+				t.markMade(earlier.from, earlier)
+			}
 		}
 	}
-	o.unproven = nil
-	for _, k := range ids {
-		t.markMade(s, k)
+	if o.unproven = nil; o.idPlaces == nil {
+		o.unproven = ids
 	}
+	for _, k := range ids {
+		if slices.Contains(o.idPlaces, placeOf(k.at)) {
+			t.markMade(s, k)
+		}
+	}
+}
+
+// placeOf is a path without its indexes.
+func placeOf(at variables.Path) string {
+	return variables.Path(keep(at, func(s variables.Step) bool { return !s.IsIndex })).String()
+}
+
+func isWord(at variables.Path) bool {
+	return len(at) > 1 && at[len(at)-2].Key == "text" && at[len(at)-1].IsIndex
 }
 
 func (t *Tour) markMade(s *step, k *known) {

@@ -173,32 +173,6 @@ func (m *memory) matches(o *Operation, f *field) (matches []match) {
 	return matches[:min(len(matches), maxMatches)]
 }
 
-// mayUse is the rule that keeps the run from changing what was there before it: a write gets only what the run has made.
-// Nor does any call get an address that it might contact.
-func (o *Operation) mayUse(f *field, k *known) bool {
-	text := textOfValue(k.data)
-	isContacted := f.IsAddress() && !f.IsMailAddress() && (f.word != "uri" || isWebAddress(text))
-	// A number that the run got for a comment may be that of an older issue.
-	isAmbiguous := strings.Trim(text, "0123456789") == "" && !o.takesKind(f, k.group.kind)
-	if (o.writes() && (!k.made || isAmbiguous)) || ((isContacted || isWebAddress(text)) && f.LeadsSomewhere(text)) {
-		return false
-	}
-	_, fits := f.fit(k.data)
-	return fits
-}
-
-// relations name another thing of the kind that an operation works on.
-var relations = []string{"parent", "child", "source", "target", "from", "to", "other", "related", "duplicate", "blocker", "by", "of"}
-
-func (o *Operation) takesKind(f *field, kind string) bool {
-	return f.kind == kind || f.word == kind || (kind == o.noun && hasAny([]string{f.kind, f.word}, relations...))
-}
-
-func isWebAddress(text string) bool {
-	scheme, _, found := strings.Cut(strings.ToLower(text), "://")
-	return found && slices.Contains([]string{"http", "https", "ws", "wss", "ftp", "ssh", "git"}, scheme)
-}
-
 // pick is which of a group's values a source takes.
 type pick int
 

@@ -87,8 +87,8 @@ type state struct {
 	resultSizes []int
 
 	// A write.
-	results  int
-	unproven []*known      // the ids in a creator's first result
+	unproven []*known      // the new ids of a creator's latest result, while no place is proven
+	idPlaces []string      // where in its results a creator gives the ids of what it has made
 	figures  []json.Number // some positive numbers of the latest result
 	hasEnded bool          // it has ended or deleted something
 }
@@ -102,8 +102,8 @@ type Attempt struct {
 	IsSearch bool
 	// IsSure is set where the server has no reason to refuse: it needs no arguments, or has suggested them.
 	IsSure bool
-	// ChangesNumber is set where a number differs from that of the first call, and may ask for more work.
-	ChangesNumber bool
+	// AsksForMore is set where a larger number may explain a longer time, and MayAskForMore where another choice or date may.
+	AsksForMore, MayAskForMore bool
 }
 
 // Status is how a call went.
@@ -150,7 +150,8 @@ var verbs = map[effect][]string{
 		"save", "write", "put", "submit", "import", "send", "duplicate", "copy", "clone", "reserve", "log", "record", "generate", "store", "checkout"},
 	changes: {"update", "edit", "set", "modify", "change", "patch", "rename", "move", "assign", "adjust", "mark", "link", "get", "list", "search", "find", "read"},
 	ends:    {"close", "cancel", "archive", "complete", "finish", "resolve", "stop", "end", "disable", "deactivate", "refund", "reject", "ship", "fulfill", "release"},
-	deletes: {"delete", "remove", "drop", "destroy", "purge", "clear", "erase", "reset", "revoke", "unlink", "wipe", "discard"},
+	deletes: {"delete", "remove", "drop", "destroy", "purge", "clear", "erase", "reset", "revoke", "unlink", "wipe", "discard",
+		"prune", "kill", "truncate", "flush", "terminate", "restart", "uninstall", "trash"},
 }
 
 // classify goes by the first verb of the name, and takes the last word before a preposition for its object.
@@ -182,5 +183,8 @@ func effectOf(verb string) effect {
 	}
 	return reads
 }
+
+// Removes reports whether the operation ends or deletes things.
+func (o *Operation) Removes() bool { return o.effect >= ends }
 
 func (o *Operation) writes() bool { return o.effect != reads }

@@ -60,11 +60,17 @@ func valuesIn(result any, noun string, nouns map[string]bool) []sighting {
 // wrappers hold things without saying what they are.
 var wrappers = []string{"", "result", "data", "item", "value", "entry", "row", "record", "node", "edge", "match", "hit", "created", "updated"}
 
-// secretName matches the members that are not passed on, since a finding shows its request.
-var secretName = regexp.MustCompile(`secret|passw|credential|cookie|signature|(?:api|private|access) key|token$`)
+// Secrets are not passed on, since a finding shows its request. They are told by the words before them, or by how they start.
+var (
+	secretName  = regexp.MustCompile(`secret|passw|passphrase|credential|cookie|signature|bearer|(?:api|private|access|license) ?key|\btoken\b`)
+	secretStart = regexp.MustCompile(`^(?:[spr]k[_-]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)`)
+)
 
 func (r *reader) walk(data any, name, holder string, at variables.Path) {
 	if r.visits++; r.visits > 10*maxValues || len(r.found) >= maxValues {
+		return
+	}
+	if l := labelOf(name, holder); secretName.MatchString(l.key) && !l.isCursor() {
 		return
 	}
 	switch data := data.(type) {
@@ -90,8 +96,6 @@ func (r *reader) walk(data any, name, holder string, at variables.Path) {
 		}
 		if l.isCursor() {
 			l.kind = r.noun
-		} else if secretName.MatchString(l.key) {
-			return
 		}
 		r.add(l, data, at)
 	}
@@ -99,6 +103,9 @@ func (r *reader) walk(data any, name, holder string, at variables.Path) {
 
 func (r *reader) add(l label, data any, at variables.Path) {
 	if text, isText := data.(string); isText {
+		if secretStart.MatchString(text) && !l.isCursor() {
+			return
+		}
 		data = strings.Clone(text) // or it would hold on to its message
 	}
 	// One thing has one label, whether it comes as id or as issue_id.
@@ -129,7 +136,7 @@ func (r *reader) text(content string, at variables.Path) {
 		l := labelOf("id", r.noun)
 		isNamed := slices.Contains(idWords, last(before)) || last(before) == r.noun || r.nouns[last(before)]
 		switch at := append(slices.Clip(at), variables.Step{Index: i, IsIndex: true}); {
-		case len(text) > maxValueBytes:
+		case len(text) > maxValueBytes, secretName.MatchString(strings.Join(before, " ")):
 		case last(before) == "cursor":
 			r.add(labelOf("cursor", r.noun), word, at)
 		case strings.Contains(text, "://"):

@@ -29,8 +29,7 @@ func (t *Tour) rankField(o *Operation, f *field) {
 	for _, value := range t.usersValues(o, f) {
 		before = append(before, literal(value))
 	}
-	// A creator names its own product.
-	isOwn := o.effect == creates && (f.kind == o.noun || f.word == o.noun) && (f.isID() || f.isName() || f.word == o.noun)
+	isOwn := o.namesOwn(f)
 	for i, m := range t.memory.matches(o, f) {
 		sources := []source{from(f, m.group, first)}
 		if i == 0 && f.refers {
@@ -46,6 +45,11 @@ func (t *Tour) rankField(o *Operation, f *field) {
 		before = append([]source{literal(value)}, before...)
 	}
 	f.candidates, f.choice = slices.Concat(before, o.guesses(f), after), 0
+}
+
+// namesOwn reports whether a field names what the operation creates.
+func (o *Operation) namesOwn(f *field) bool {
+	return o.effect == creates && (f.word == o.noun || (f.kind == o.noun && (f.isID() || f.isName())))
 }
 
 // usersValues returns what setup calls have saved under the field's name, and what the user has given it in another call.
@@ -66,8 +70,7 @@ func (t *Tour) usersValues(o *Operation, f *field) (values []any) {
 // missingID names an id that an operation requires, and for which nothing is known. It returns "" if there is none.
 func (t *Tour) missingID(o *Operation) string {
 	for _, f := range o.fields {
-		isOwn := o.effect == creates && (f.kind == o.noun || f.word == o.noun)
-		if !f.refers || !f.isID() || isOwn || !f.isAlwaysGiven() || len(t.usersValues(o, f)) > 0 {
+		if !f.refers || !f.isID() || o.namesOwn(f) || !f.isAlwaysGiven() || len(t.usersValues(o, f)) > 0 {
 			continue
 		}
 		if matches := t.memory.matches(o, f); len(matches) == 0 || matches[0].score < plausible {
@@ -137,7 +140,7 @@ func (o *Operation) draft() (Object, error) {
 	case !isObject:
 		return nil, errors.New("its input schema does not describe an object")
 	case o.writes() && slices.ContainsFunc(o.fields, func(f *field) bool { return f.refers }):
-		return nil, errors.New("its schema allows no id that is sure to be unused")
+		return nil, errors.New("its schema allows no id that is sure to be unused, and the run has made none")
 	}
 	return arguments, nil
 }
@@ -154,7 +157,8 @@ func (t *Tour) sendDraft(o *Operation) {
 func (t *Tour) suggest(o *Operation, others Object) {
 	for _, f := range o.fields[:min(len(o.fields), maxSuggested)] {
 		if o.Suggest != nil && f.depth == 1 && len(o.suggested[f]) == 0 && others[f.name] == nil {
-			if o.suggested[f] = o.Suggest(f.name, others); len(o.suggested[f]) > 0 && f.required {
+			o.suggested[f] = slices.DeleteFunc(o.Suggest(f.name, others), func(value string) bool { return f.LeadsSomewhere(value) })
+			if len(o.suggested[f]) > 0 && f.required {
 				// A later argument's completions may depend on this one.
 				others = Object{f.name: o.suggested[f][0]}
 			}
@@ -228,12 +232,12 @@ func (s *searcher) advance(refusal *step) bool {
 	return s.nextCandidate(keep(given, func(f *field) bool { return f.refers || f.clock != nil })) || (s.within == nil && s.give(absent)) || s.nextCandidate(given)
 }
 
-// takeOffers tries the values that a refusal lists. An id among them is one that was there before, so a write does not get it.
+// takeOffers tries the values that a refusal lists.
 func (s *searcher) takeOffers(suspects []*field, said string) bool {
 	for _, offer := range offersIn(said) {
 		for _, f := range suspects {
 			value, fits := f.fit(offer)
-			if fits && f.Fixed() == nil && !slices.Contains(s.offered, value) && !f.LeadsSomewhere(value) && (!f.refers || !s.op.writes()) {
+			if fits && f.Fixed() == nil && !slices.Contains(s.offered, value) && !f.LeadsSomewhere(value) && s.op.mayTakeOffered(f) {
 				f.choice++
 				s.offered, f.candidates = append(s.offered, value), slices.Insert(f.candidates, min(f.choice, len(f.candidates)), guessed(value))
 				return true

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -82,7 +83,9 @@ func (t *Tour) call(o *Operation, r request) *step {
 	s := &step{op: o, tree: tree, uses: d.uses, values: d.values}
 	attempt := Attempt{Arguments: arguments, IsSearch: o.searching, IsSure: r.isSure || (!d.guessed && len(d.uses) == 0)}
 	for f := range r.input {
-		attempt.ChangesNumber = attempt.ChangesNumber || (f.isNumber() && !f.refers)
+		size, _ := as[json.Number](d.values[f]).Float64() // 0 for anything else
+		attempt.AsksForMore = attempt.AsksForMore || (size > 1 && !f.refers)
+		attempt.MayAskForMore = attempt.MayAskForMore || f.Fixed() != nil || f.Type == "boolean" || f.clock != nil
 	}
 	t.send(s, attempt, r.after, d.madeUp)
 	o.sent[string(digest[:16])] = len(t.writes)

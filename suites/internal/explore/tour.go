@@ -226,7 +226,7 @@ func (t *Tour) restore() {
 	t.memory.forgetMade()
 	t.readSaved()
 	for _, o := range t.Operations {
-		o.things, o.results, o.unproven = nil, 0, nil
+		o.things, o.unproven = nil, nil
 	}
 	for _, o := range creators {
 		// The call that worked is sound, even if another has ended the process.

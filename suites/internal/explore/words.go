@@ -10,7 +10,8 @@ var (
 	nameWord     = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+s?\b|[A-Z]+`)
 	prepositions = []string{"to", "for", "from", "in", "on", "by", "with", "of", "at"}
 	// idWords end the name of a value that stands for a thing.
-	idWords = []string{"id", "identifier", "uuid", "guid", "uid", "key", "number", "num", "no", "code", "sku", "slug", "ref", "reference", "handle", "uri", "path"}
+	idWords = []string{"id", "identifier", "uuid", "guid", "uid", "key", "number", "num", "no", "code", "sku", "slug", "ref", "reference", "handle", "uri",
+		"pid", "path", "filename", "filepath", "dir", "directory", "folder"}
 	// nameWords may stand for a thing too, where it has no id.
 	nameWords = []string{"name", "title", "label", "email", "username", "login"}
 )

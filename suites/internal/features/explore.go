@@ -232,8 +232,7 @@ func (e *Explorer) completions(ref harness.Object, name string, others harness.O
 	}
 	suggested := reply.Result().Get("completion", "values").Items()
 	for _, value := range suggested[:min(len(suggested), 10)] {
-		// The server might fetch a web address.
-		if value.IsString() && len(value.Text()) < maxURIText && !IsOnTheWeb(value.Text()) {
+		if value.IsString() && len(value.Text()) < maxURIText {
 			values = append(values, value.Text())
 		}
 	}

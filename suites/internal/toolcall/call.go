@@ -28,11 +28,22 @@ type Call struct {
 	ReadOnly   bool
 	Repeated   bool // the name is listed more than once, so definition may not be the one that is served
 	catalog    *catalog
+	problem    error // why it has no arguments
 }
 
 // Allowed is the only way in which a check may pick a tool. It first makes the user's setup calls. It gives the calls in
 // the order of the list, and marks the scenario's check untested for each allowed tool that has no arguments.
 func Allowed(c *harness.Conn) []Call {
+	return slices.DeleteFunc(Explorable(c), func(call Call) bool {
+		if call.problem != nil {
+			call.NotCalled(c, call.problem)
+		}
+		return call.problem != nil
+	})
+}
+
+// Explorable is [Allowed] with the tools for which no arguments could be made up, since an explorer may learn some. Those have nil.
+func Explorable(c *harness.Conn) []Call {
 	listed, options := &catalog{called: map[string]Call{}}, c.Options().Calls
 	tools := listed.load(c.List("tools/list"))
 	listed.setUp(c)
@@ -44,18 +55,22 @@ func Allowed(c *harness.Conn) []Call {
 		}
 		for _, given := range givenArguments(options, tool.Name) {
 			call, err := tool.withNamed(c, given)
-			if err == nil {
+			if call.problem = err; err == nil || len(given.Arguments) == 0 {
 				calls = append(calls, call)
-				continue
-			}
-			reason := fmt.Sprintf("The tool was not called: %v. %s", err, tool.HowToSupply())
-			c.About(tool.Name).Untested(reports.Blocked, "%s", reason)
-			if c.NoteTool(tool.Name, harness.ToolNote{Reason: reason}); len(given.Arguments) > 0 {
+			} else {
+				tool.NotCalled(c, err)
 				c.CannotObey("The tool %q was not called: %v.", tool.Name, err)
 			}
 		}
 	}
 	return calls
+}
+
+// NotCalled marks the scenario's check untested for a tool that has no arguments.
+func (t Call) NotCalled(c *harness.Conn, why error) {
+	reason := fmt.Sprintf("The tool was not called: %v. %s", why, t.HowToSupply())
+	c.About(t.Name).Untested(reports.Blocked, "%s", reason)
+	c.NoteTool(t.Name, harness.ToolNote{Reason: reason})
 }
 
 // givenArguments returns each --call that gives a tool arguments, or else one that gives none.
