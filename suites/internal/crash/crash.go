@@ -31,6 +31,8 @@ var (
 		`Cannot (?:read|set) propert(?:y|ies) .{0,80}(?:undefined|null)`, `Cannot destructure `, `Cannot convert undefined or null to object`, `\S is not (?:a function|iterable|a constructor)(?:$| or its return| \(cannot read)`,
 		`Cannot access '\w+' before initialization`, `Assignment to constant variable`, `Maximum call stack size exceeded`, `Converting circular structure`,
 		`Do not know how to serialize a BigInt`, `Reduce of empty array`, `Cannot mix BigInt`, `Cannot use 'in' operator`, `\n\s+at .+:\d+:\d+\)?(?:\n|$)`,
+		// The TypeScript SDK, of a result that breaks the protocol's schema
+		`Invalid tools/call result: `,
 		// Python
 		`' object (?:has no attribute|is not (?:subscriptable|iterable|callable|a mapping)|does not support|cannot be interpreted|can't be)`, `unsupported operand type`,
 		`not supported between instances of`, `(?:list|tuple|string) index out of range`, `can't (?:compare|subtract) offset-naive`, `can't compare datetime`, `is not JSON serializable`,

@@ -249,10 +249,16 @@ func (s *searcher) takeOffers(suspects []*field, said string) bool {
 
 // give adds the first of some members or branches.
 func (s *searcher) give(fields []*field) bool {
-	if len(fields) > 0 {
-		s.tried[fields[0]], s.input = true, s.input.with(input{fields[0]: nil})
+	if len(fields) == 0 {
+		return false
 	}
-	return len(fields) > 0
+	f := fields[0]
+	s.tried[f], s.input = true, s.input.with(input{f: nil})
+	// A flag's default is what the refused call had, as with "set force to delete it".
+	if f.Type == "boolean" && f.Fixed() == nil {
+		f.candidates, f.choice = []source{literal(!slices.Contains(f.Suggested(), true))}, 0
+	}
+	return true
 }
 
 // nextCandidate moves the first field on that has another. The times of a call move together.
