@@ -90,7 +90,7 @@ func (l *toolLog) count(e *transcript.Event) (calls int) {
 			t.Calls, l.calls = t.Calls+1, l.calls+1
 			calls = l.calls
 		})
-	} else if result, found := e.ResultOf("tools/call"); found && e.Message.IsCompleteToolResult() && !result.Get("isError").IsTrue() {
+	} else if _, found := e.ResultOf("tools/call"); found && e.Message.IsCompleteToolResult() && !e.Message.ReadsAsToolError() {
 		l.update(e.Item(), func(t *toolRecord) { t.Succeeded++ })
 	} else if result, found := e.ResultOf("tools/list"); found && !e.Excused {
 		l.addListed(result.Get("tools").Items())

@@ -126,7 +126,7 @@ var groups = []group{
 			set: appendTo(func(s *Settings) *[]harness.NamedCall { return &s.Options.Calls.Named }, parseCall)},
 		{name: "never-call", arg: "GLOB,…", shape: list, adds: true, reproduces: true, usage: "never call the tools that match, whatever else allows it",
 			set: appendTo(func(s *Settings) *[]string { return &s.Options.Calls.Never }, filled)},
-		{name: "max-calls", arg: "N", shape: number, reproduces: true, usage: "the most calls that explore one tool", byDefault: fmt.Sprint(harness.DefaultMaxCalls),
+		{name: "max-calls", arg: "N", shape: number, reproduces: true, usage: "the most calls of one tool in one revision", byDefault: fmt.Sprint(harness.DefaultMaxCalls),
 			set: assign(func(s *Settings) *int { return &s.Options.Calls.Max }, atLeast(1))},
 		{name: "scenario", arg: "FILE|DIR", shape: several, isPath: true, reproduces: true, usage: "also run these scripted scenarios",
 			set: appendTo(func(s *Settings) *[]string { return &s.Scenarios }, filled)},

@@ -87,6 +87,19 @@ func (o *Operation) arrayChanges(f *field, add func(int, source)) {
 		add(odd, of(most))
 	}
 	add(edge, of(max(least+1, 2)))
+	// Items that are sorted or merged may differ in what they have.
+	for _, forms := range f.members[0][0].members {
+		if optional := forms[0]; !optional.required {
+			add(odd, func(d *drawing) any {
+				items := as[[]any](d.items(f, 2))
+				if len(items) < 2 || as[Object](items[0]) == nil {
+					return unavailable{}
+				}
+				as[Object](items[0])[optional.name] = d.value(optional)
+				return items
+			})
+		}
+	}
 	add(odd, func(d *drawing) any {
 		item := d.value(d.form(f.members[0]))
 		return []any{item, item}

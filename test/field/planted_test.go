@@ -1,0 +1,93 @@
+//go:build field
+
+package field_test
+
+import (
+	"maps"
+	"os"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/mcp-conform/mcp-conform/harness"
+	"github.com/mcp-conform/mcp-conform/internal/testkit"
+	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites"
+)
+
+const (
+	toolCrash   = "tools/no-crash"
+	wrongOutput = "tools/output-matches-schema"
+)
+
+// authorsFindings are the notes that point at an author's own code.
+var authorsFindings = []string{toolCrash, "resources/no-crash", "prompts/no-crash", "tools/calls-kept-apart", "tools/links-can-be-read", "compat/output-formats-hold"}
+
+// plantedServer has a dozen tools whose ids chain. BUG in its environment turns on one bug.
+type plantedServer struct {
+	name   string
+	launch func() launch
+	// needsOlderThings lists the tools that cannot succeed on what a run makes.
+	needsOlderThings []string
+	// proofs are bugs whose findings show that the SDK's wording is read. others run only where MCP_FIELD_ALL_BUGS is set.
+	proofs map[string]string
+	others []string
+}
+
+var plantedServers = []plantedServer{{
+	name: "the tracker on the TypeScript SDK", launch: func() launch { return launch{args: []string{"node", "testdata/node/tracker.mjs"}} },
+	proofs: map[string]string{"fractional-points": wrongOutput, "percent-query": toolCrash},
+	others: []string{"no-match-unstructured", "blocker-recursion", "purge-dots", "repeated-id-progress", "empty-notify-hang", "reopen-unassigned", "long-body-link", "unlabelled-notes"},
+}, {
+	name: "the calendar on fastmcp", needsOlderThings: []string{"book_room"},
+	launch: func() launch {
+		l := python()
+		l.args[1], l.env = "testdata/python/calendar_server.py", append(l.env, "FASTMCP_LOG_ENABLED=false")
+		return l
+	},
+	proofs: map[string]string{"no-slots-none": wrongOutput, "guest-sort": toolCrash},
+	others: []string{"reversed-range-assert", "ical-latin1", "resize-without-start", "confirm-without-capability", "wall-clock-times", "duplicate-name-exits"},
+}, {
+	name: "the shop on go-sdk", launch: func() launch { return launch{args: []string{testkit.Build("test/field/testdata/shop")}} },
+	proofs: map[string]string{"split-line-oversell": wrongOutput, "null-items": toolCrash},
+	others: []string{"reprice-free-product", "refund-deadlock", "blank-query", "numeric-token", "overlapping-reports", "audit-on-stdout", "empty-details-message"},
+}}
+
+// explore returns the report, and the ids of the failed musts and of the findings in the author's code.
+func (s plantedServer) explore(bug string, only ...string) (*reports.Report, []string) {
+	l := s.launch()
+	l.env = append(l.env, "BUG="+bug)
+	report := testkit.Judge(suites.All(), l.onStdio(), harness.Options{Revisions: spec.Only(spec.V20251125), Calls: everyTool, Only: only})
+	notes := slices.DeleteFunc(testkit.IDs(report, reports.Fail, spec.Advice), func(id string) bool { return !slices.Contains(authorsFindings, id) })
+	return report, append(testkit.IDs(report, reports.Fail, spec.Must), notes...)
+}
+
+var _ = Describe("exploring", Label("planted"), func() {
+	for _, s := range plantedServers {
+		It("finds nothing in "+s.name+", and gets its tools to succeed", func() {
+			report, findings := s.explore("")
+			Expect(findings).To(BeEmpty(), testkit.Text(report))
+			Expect(report.Verdict).To(Equal(reports.VerdictPass), testkit.Text(report))
+			Expect(len(report.Runs[0].Tools)).To(BeNumerically(">=", 12))
+			for _, tool := range report.Runs[0].Tools {
+				Expect(tool.Succeeded == 0).To(Equal(slices.Contains(s.needsOlderThings, tool.Name)), "%s: %s", tool.Name, tool.Reason)
+			}
+		})
+		for _, bug := range slices.Sorted(maps.Keys(s.proofs)) {
+			It("finds "+bug+" in "+s.name, func() {
+				report, findings := s.explore(bug, s.proofs[bug])
+				Expect(findings).To(ConsistOf(s.proofs[bug]), testkit.Text(report))
+			})
+		}
+		for _, bug := range s.others {
+			if os.Getenv("MCP_FIELD_ALL_BUGS") != "" {
+				It("finds "+bug+" in "+s.name, func() {
+					report, findings := s.explore(bug)
+					Expect(findings).NotTo(BeEmpty(), testkit.Text(report))
+				})
+			}
+		}
+	}
+})
