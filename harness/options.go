@@ -37,6 +37,8 @@ type Options struct {
 	// SampleAlso names items to try on top of those. Run adds the items that the baseline names, or its entries would count as fixed whenever the sample moves.
 	SampleAlso []string
 	Calls      Calls
+	// NoVariations ends the exploring of each tool, template and prompt at its first success.
+	NoVariations bool
 
 	MaxMessageSize int // in bytes
 	MaxPages       int // of one list

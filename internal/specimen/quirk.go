@@ -20,6 +20,8 @@ type Quirk struct {
 	Hangs, CallsTools, NeedsToken bool
 	// SignsIn says that it takes a sign-in with [Browse], and [ExpiredToken] as a token to refuse.
 	SignsIn bool
+	// NeedsVariations says that a fault shows only with other input than the first that works. An oddity always gets that.
+	NeedsVariations bool
 	// RequiredTools is a glob for --require-tools, where it takes that.
 	RequiredTools string
 	// NeedsContract says that it shows against the contract of the correct specimen.

@@ -39,6 +39,7 @@ func StartQuirk(quirk specimen.Quirk) (target harness.Target, options harness.Op
 	if quirk.NeedsToken {
 		target.Header = http.Header{"Authorization": {"Bearer " + specimen.Token}}
 	}
+	options.NoVariations = quirk.Breaks != "" && !quirk.NeedsVariations // which saves half of the time
 	return target, options, stop, err
 }
 

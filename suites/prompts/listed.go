@@ -74,7 +74,7 @@ func getAll(c *harness.Conn) {
 		}
 		features.Prompts.NoVerdictIfAllFail(c, "prompts/get", outcomes)
 	}()
-	features.Tour(explorer.Prompts())
+	features.Tour(c, explorer.Prompts())
 }
 
 var missingArgument = &harness.Check{

@@ -77,7 +77,7 @@ func readAll(c *harness.Conn) {
 			unread[template] = fmt.Sprintf("Reading %q, made up from the template, got %s.", reply.Request.Item(), reply)
 		}
 	}}
-	features.Tour(append(listed.Resources(), templates.Templates()...))
+	features.Tour(c, append(listed.Resources(), templates.Templates()...))
 	for _, template := range slices.Sorted(maps.Keys(unread)) {
 		c.For(templateType).About(template).Untested(reports.NotSeen, "%s", unread[template])
 	}

@@ -39,6 +39,7 @@ type exploredTool struct {
 // explore leads the explorer through the allowed tools. Resources and prompts come along, to get the ids that the tools return.
 func (t *caller) explore(calls []toolcall.Call) {
 	tour := &explore.Tour{Saved: calls[0].Saved(), Time: t.TimeLeft() / partOfTimeLeft, TimeEach: timeForOneTool, Serial: &harness.Remembered[writeSerial](t.Conn).last}
+	tour.NoVariations = t.Options().NoVariations
 	tools := map[string]*exploredTool{}
 	for _, call := range calls {
 		if tools[call.Name] == nil {

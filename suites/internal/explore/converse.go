@@ -3,7 +3,7 @@ package explore
 // converse hands an operation's caller some arguments to vary the conversation with.
 func (t *Tour) converse(o *Operation) {
 	const wanted = 4
-	if t.restore(); o.Converse == nil || o.base == nil || !o.Explored || o.stopped || o.spent >= t.share {
+	if t.restore(); t.NoVariations || o.Converse == nil || o.base == nil || !o.Explored || o.stopped || o.spent >= t.share {
 		return
 	}
 	if o.consumes {

@@ -15,7 +15,7 @@ const (
 
 // cover varies an operation that has worked: each change alone, then each thing that is known, then several changes at once.
 func (t *Tour) cover(o *Operation) {
-	if o.base == nil || !o.Explored || o.stopped || (o.covered == len(t.writes)+1 && o.Untried == 0) {
+	if t.NoVariations || o.base == nil || !o.Explored || o.stopped || (o.covered == len(t.writes)+1 && o.Untried == 0) {
 		return
 	}
 	t.restore()

@@ -13,6 +13,8 @@ type Tour struct {
 	Saved map[string]any
 	// Time is shared evenly among the operations, up to TimeEach for one.
 	Time, TimeEach time.Duration
+	// NoVariations ends the tour of each operation at its first success.
+	NoVariations bool
 	// Serial counts the writes of all tours of one server, so that the names of one do not collide with those of another.
 	Serial *int
 

@@ -43,8 +43,8 @@ type Explorer struct {
 }
 
 // Tour explores the operations.
-func Tour(operations []*explore.Operation) {
-	(&explore.Tour{Operations: operations, Time: timeForAllItems, TimeEach: timeForOneItem}).Run()
+func Tour(c *harness.Conn, operations []*explore.Operation) {
+	(&explore.Tour{Operations: operations, Time: timeForAllItems, TimeEach: timeForOneItem, NoVariations: c.Options().NoVariations}).Run()
 }
 
 // Resources returns an operation for each that can be read through the server.

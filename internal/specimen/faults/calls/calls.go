@@ -11,9 +11,16 @@ import (
 type object = map[string]any
 
 func Quirks() []specimen.Quirk {
-	quirks := slices.Concat(argumentQuirks(), resultQuirks(), headerQuirks(), progressQuirks(), cancellationQuirks(), crashQuirks(), conversationQuirks())
+	quirks := slices.Concat(argumentQuirks(), resultQuirks(), headerQuirks(), progressQuirks(), cancellationQuirks(), varied(crashQuirks()), varied(conversationQuirks()))
 	for i := range quirks {
 		quirks[i].CallsTools = true
 	}
-	return slices.Concat(quirks, quirksWithoutTools(), featureCrashQuirks())
+	return slices.Concat(quirks, quirksWithoutTools(), varied(featureCrashQuirks()))
+}
+
+func varied(quirks []specimen.Quirk) []specimen.Quirk {
+	for i := range quirks {
+		quirks[i].NeedsVariations = true
+	}
+	return quirks
 }

@@ -3,6 +3,7 @@ package calls
 import (
 	"errors"
 	"os"
+	"sync/atomic"
 
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/hook"
@@ -26,7 +27,14 @@ func recorded() specimen.Quirk {
 			delete(definitions[3], "annotations")
 			s.Tools = nil
 			for _, definition := range definitions {
-				s.Tools = append(s.Tools, specimen.Tool{Definition: definition, Run: specimen.CallCount})
+				var calls atomic.Int64
+				s.Tools = append(s.Tools, specimen.Tool{Definition: definition, Run: func(c *specimen.Call, arguments object) object {
+					// The first calls take long enough to be cancelled.
+					if calls.Add(1) > 2 {
+						return c.ToolText("Done.")
+					}
+					return specimen.CallCount(c, arguments)
+				}})
 			}
 		},
 		Also: []string{"tools/names-unique", "tools/name-characters", "compat/tool-name-characters"},
