@@ -83,6 +83,7 @@ var _ = DescribeTable("a list",
 		"risky: Tool t: destructiveHint was false, and is now true: the tool may now destroy data."),
 	Entry("with a tool that now needs a task", contracts.Tools, `{"name":"t"}`, `{"name":"t","execution":{"taskSupport":"required"}}`,
 		`input: Tool t: taskSupport was "forbidden", and is now "required": a plain call is refused.`),
+	Entry("with an input that now names its type", contracts.Tools, `{"name":"t","inputSchema":{}}`, `{"name":"t","inputSchema":{"type":"object"}}`),
 	Entry("without an output schema", contracts.Tools, `{"name":"t","outputSchema":{}}`, `{"name":"t"}`, "output: Tool t: output had a schema, and now has none."),
 	Entry("with a prompt's argument renamed", contracts.Prompts, `{"name":"p","arguments":[{"name":"note_id"}]}`, `{"name":"p","arguments":[{"name":"noteId","required":true}]}`,
 		"input: Prompt p: arguments.note_id was removed. It looks renamed to noteId.", "input: Prompt p: arguments.noteId is new, and required."),
@@ -139,6 +140,14 @@ var _ = Describe("the file", func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(contract.ChangesTo(recorded(noSecret, tool("swordfish")))).To(BeEmpty())
 		Expect(told(contract.ChangesTo(recorded(noSecret, `{"name":"other"}`)))).To(ContainElement("removed: Tool t-REDACTED was removed."))
+	})
+
+	It("holds no secret from within a default, an enum or a URI template", func() {
+		Expect(text(recorded(noSecret, `{"name":"t","inputSchema":{"properties":{
+			"headers":{"default":{"Authorization":"Bearer hunter2-hunter2","Accept":"application/json"}},"db":{"enum":["pg://me:hunter2@db/x"]}}}}`,
+		))).To(And(Not(ContainSubstring("hunter2")), ContainSubstring("application/json")))
+		Expect(items(contracts.Templates, `{"uriTemplate":"pg://me:hunter2@db/{table}"},{"uriTemplate":"pg://{user}:{password}@db"}`)).To(
+			And(HaveKey("pg://REDACTED@db/{table}"), HaveKey("pg://{user}:{password}@db")))
 	})
 
 	It("is refused once it grows past its limit", func() {

@@ -10,7 +10,11 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 )
 
-var address = regexp.MustCompile(`\b[a-z][a-z0-9+.-]*://[^\s"'<>]+`)
+var (
+	address = regexp.MustCompile(`\b[a-z][a-z0-9+.-]*://[^\s"'<>]+`)
+	// login leaves the variables of a URI template alone.
+	login = regexp.MustCompile(`://[^/?#\s:{}]*:[^/?#\s{}]+@`)
+)
 
 // withoutLikelySecrets copies an item. It hides what a server may have taken from its own settings, which a run cannot know:
 // the default of a parameter such as api_key, and the credentials in a URL.
@@ -28,21 +32,36 @@ func withoutLikelySecrets(item Item) Item {
 	var schemas []map[string]any
 	for _, name := range []string{"inputSchema", "outputSchema"} {
 		for path, schema := range untrusted.Subschemas(item[name]) {
-			if schemas = append(schemas, schema); len(path) > 1 && secret.IsTelling(path[len(path)-1]) {
-				rewritten([]any{schema["default"], schema["examples"]}, func(s string) string {
-					found.AddID(s)
-					return s
-				})
-			}
+			schemas = append(schemas, schema)
+			addTelling(&found, []any{schema["default"], schema["examples"]}, len(path) > 1 && secret.IsTelling(path[len(path)-1]))
 		}
 	}
 	for _, holder := range append(schemas, item) {
-		hide(holder, "default", "examples", "description")
+		hide(holder, "default", "examples", "description", "title")
+		// These are compared, so no more is hidden than a password.
+		for _, name := range []string{"uriTemplate", "name", "enum", "const"} {
+			if holder[name] != nil {
+				holder[name] = rewritten(holder[name], func(s string) string { return login.ReplaceAllString(s, "://"+secret.Placeholder+"@") })
+			}
+		}
 	}
 	for _, argument := range listOf(item["arguments"]) {
 		hide(objectOf(argument), "description")
 	}
 	return item
+}
+
+// addTelling takes the texts at or below a telling name, as in a default of {"headers": {"Authorization": …}}.
+func addTelling(found *secret.Set, value any, isTelling bool) {
+	if s, isText := value.(string); isText && isTelling {
+		found.AddID(s)
+	}
+	for _, item := range listOf(value) {
+		addTelling(found, item, isTelling)
+	}
+	for name, member := range objectOf(value) {
+		addTelling(found, member, isTelling || secret.IsTelling(name))
+	}
 }
 
 // rewritten copies a value with each string and key changed.

@@ -2,6 +2,7 @@ package contracts
 
 import (
 	"cmp"
+	"maps"
 
 	"github.com/mcp-conform/mcp-conform/internal/jsonschema/compare"
 )
@@ -14,13 +15,13 @@ func (p *pair) compareTools(hasTasks bool) {
 	if hasTasks {
 		p.compareTaskSupport()
 	}
-	orAny := func(schema any) any {
-		if schema == nil {
-			return map[string]any{"type": "object"}
-		}
+	// Arguments are an object, whether or not the schema says so.
+	inputOf := func(tool Item) any {
+		schema := map[string]any{"type": "object"}
+		maps.Copy(schema, objectOf(tool["inputSchema"]))
 		return schema
 	}
-	p.addAll(AcceptsLess, "input", compare.Input(orAny(p.before["inputSchema"]), orAny(p.after["inputSchema"])))
+	p.addAll(AcceptsLess, "input", compare.Input(inputOf(p.before), inputOf(p.after)))
 	switch before, after := p.before["outputSchema"], p.after["outputSchema"]; {
 	case before == nil && after == nil:
 	case before == nil:

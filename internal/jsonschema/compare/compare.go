@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // Effect is what a change means for a caller. The lower it is, the more it matters.
@@ -48,7 +49,7 @@ func changes(r role, before, after any) (found []Change) {
 	}
 	losses, err := differences(r, relied, offered)
 	if err != nil {
-		return []Change{{Effect: Unknown, Text: "changed, and cannot be compared: " + err.Error()}}
+		return append(outlineChanges(r, relied, offered), Change{Effect: Unknown, Text: "changed, and cannot be compared: " + err.Error()})
 	}
 	for _, d := range losses {
 		// A tool that names no arguments takes none, so its first ones are plain additions.
@@ -68,6 +69,35 @@ func changes(r role, before, after any) (found []Change) {
 		return cmp.Or(cmp.Compare(a.Effect, b.Effect), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Text, b.Text))
 	})
 	return slices.Compact(found)
+}
+
+// outlineChanges finds the members of the root that are gone or differ in being required, so that one hard member does not hide them.
+func outlineChanges(r role, relied, offered any) (found []Change) {
+	a, b := outline(relied), outline(offered)
+	if a == nil || b == nil {
+		return nil
+	}
+	losses, _ := differences(r, a, b) // the caller says already that there may be more
+	for _, d := range losses {
+		if d.effect(r) == Breaking && (d.kind == onlyInA || d.kind == onlyInB || d.kind == nowRequired) {
+			d.a, d.b, d.what = "", "", "" // an outline knows no types, and so no renames
+			found = append(found, Change{d.path, Breaking, strings.TrimPrefix(d.text(r), "() ")})
+		}
+	}
+	return found
+}
+
+// outline keeps the names of a root's members. It is nil where other keywords may describe some.
+func outline(schema any) map[string]any {
+	root := &node{raw: schema}
+	if others, _ := root.get("additionalProperties").(map[string]any); len(others) > 0 || combines(root) || root.has("patternProperties", "dependentRequired") {
+		return nil
+	}
+	members := map[string]any{}
+	for _, name := range root.keys("properties") {
+		members[name] = true
+	}
+	return map[string]any{"type": "object", "properties": members, "required": root.get("required")}
 }
 
 // differences says where b does not take the values of a.

@@ -122,6 +122,7 @@ func (c *comparer) coverByAny(x *shape, peers []*shape, isVariant bool) (missing
 	}
 	var best []difference
 	tried, rivals, allRequireMore := false, 0, true
+	refusals := map[difference]int{} // by how many peers
 	for _, y := range peers {
 		if y.values != nil {
 			rivals, allRequireMore = rivals+1, false
@@ -130,6 +131,9 @@ func (c *comparer) coverByAny(x *shape, peers []*shape, isVariant bool) (missing
 		found := c.attempt(x, y, len(peers) > 1 || isVariant)
 		if len(found) == 0 {
 			return nil, nil
+		}
+		if len(peers) > 1 {
+			countOnce(refusals, found)
 		}
 		if !tried || slices.Compare(c.weigh(found), c.weigh(best)) < 0 {
 			best, tried = found, true
@@ -143,8 +147,21 @@ func (c *comparer) coverByAny(x *shape, peers []*shape, isVariant bool) (missing
 	if isVariant && rivals == 0 && slices.ContainsFunc(best, func(d difference) bool { return d.isOwn() && d.kind == onlyInA }) {
 		return x, nil
 	}
-	// Several peers may take between them what none takes alone.
-	return nil, doubtedIf(rivals > 1 && !allRequireMore, best)
+	// Several peers may take between them what none takes alone, but not what they all refuse alike.
+	for i, d := range best {
+		best[i].isDoubted = d.isDoubted || (rivals > 1 && !allRequireMore && refusals[d] < len(peers))
+	}
+	return nil, best
+}
+
+func countOnce(counts map[difference]int, found []difference) {
+	seen := map[difference]bool{}
+	for _, d := range found {
+		if !seen[d] {
+			seen[d] = true
+			counts[d]++
+		}
+	}
 }
 
 // attempt compares two shapes. If the outcome may be dropped, so is what was learnt on an assumption that did not hold.

@@ -47,6 +47,10 @@ func (c *comparer) expandNode(n *node) []*shape {
 			shapes = c.intersect(shapes, c.branches(n, keyword))
 		}
 	}
+	// Generators also write it beside a reference or an enum that has no null.
+	if n.get("nullable") == true && !slices.ContainsFunc(shapes, func(s *shape) bool { return s.of == nullType }) {
+		shapes = append(shapes, anyOfType(nullType))
+	}
 	n.shapes, n.expanded = shapes, true
 	return shapes
 }
@@ -72,9 +76,6 @@ func (c *comparer) ownShapes(n *node) (shapes []*shape) {
 	named := texts(n.get("type"))
 	if hasUnknownType(n) {
 		named = nil
-	}
-	if n.get("nullable") == true && named != nil {
-		named = append(named, string(nullType))
 	}
 	for _, t := range jsonTypes {
 		isNamed := named == nil || slices.Contains(named, string(t))
