@@ -42,6 +42,9 @@ func (r *runner) updateContract(report *reports.Report) error {
 		return nil
 	}
 	tell("Wrote %s: %s.", r.Contract, update.Contract)
+	for _, revision := range update.Forgotten {
+		tell("It no longer has the lists of %s, which this run did not judge. --revision all records them.", revision)
+	}
 	const shown = 20
 	var breaking int
 	for _, change := range update.Changes {

@@ -75,6 +75,8 @@ type ContractUpdate struct {
 	IsNew, IsWritten bool
 	// Changes lead from the old contract to the new one.
 	Changes []contracts.Change
+	// Forgotten are the revisions that the server still speaks, and whose lists only the old contract had.
+	Forgotten []spec.Revision
 }
 
 // Update writes what the run of the report has recorded, unless the file says that already. It returns nil where the file is not to be updated.
@@ -84,7 +86,7 @@ func (f *ContractFile) Update(report *reports.Report, secrets *secret.Set, write
 	}
 	update, data, err := f.prepare(report, secrets)
 	if err == nil && f.use == ExtendContract && f.stored != nil && report.Scope.SomeRevisions && !slices.Equal(update.Contract.Recorded(), f.stored.Recorded()) {
-		return nil, nil // a run on other revisions would drop what was recorded in these
+		return nil, nil // a look at one more revision is no wish to record it
 	}
 	if err == nil && update.IsWritten {
 		err = write(f.path, data)
@@ -113,11 +115,20 @@ func (f *ContractFile) prepare(report *reports.Report, secrets *secret.Set) (*Co
 	if err != nil {
 		return nil, nil, err
 	}
+	update := &ContractUpdate{Contract: recorded, IsNew: f.stored == nil, IsWritten: true}
+	for _, revision := range recorded.Revisions {
+		switch {
+		case f.stored == nil, f.stored.Surfaces[revision] == nil, recorded.Surfaces[revision] != nil:
+		case report.Scope.SomeRevisions: // a run on some revisions says nothing of the others
+			recorded.Surfaces[revision] = f.stored.Surfaces[revision]
+		default:
+			update.Forgotten = append(update.Forgotten, revision)
+		}
+	}
 	data, err := recorded.Encode()
 	if err != nil {
 		return nil, nil, err
 	}
-	update := &ContractUpdate{Contract: recorded, IsNew: f.stored == nil, IsWritten: true}
 	if f.stored != nil {
 		// A file that a formatter has laid out in its own way stays as it is.
 		old, _ := f.stored.Encode() // one that is too large is replaced
