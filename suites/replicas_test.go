@@ -69,5 +69,6 @@ var _ = DescribeTable("one server is not taken for replicas", Label("http"), fun
 },
 	Entry("if it ends the session for good", http.StatusNotFound, func(ping int64) bool { return ping > 3 }, reports.Untested),
 	Entry("if it refuses one of several requests that overlap", http.StatusBadRequest, func(ping int64) bool { return ping == 3 }, reports.Pass),
+	Entry("nor passed, if every other request fails", http.StatusInternalServerError, func(ping int64) bool { return ping%2 == 0 }, reports.Untested),
 	Entry("if it throttles them", http.StatusTooManyRequests, func(ping int64) bool { return ping > 3 }, reports.Untested),
 )

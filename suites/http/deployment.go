@@ -34,7 +34,7 @@ var replicasShareSessions = &harness.Check{
 	Sends:   "Ahead of all scenarios, 15 probe requests of one session, each on a new connection. After a 404 or a 400, up to 64 more.",
 	Passes:  "No request is served after the same request was refused. A failure leaves the rest of the revision untested.",
 	Fix:     "Keep sessions in a store that all replicas and workers share, route by the session id, or issue no session ids.",
-	NotSeen: "The requests that look for replicas were lost or throttled, or the session ended under them.",
+	NotSeen: "The requests that look for replicas were lost, throttled or failed in another way, or the session ended under them.",
 	// Discovery has sent the requests, since the scenarios depend on the outcome.
 	JudgesExcused: true,
 	Watch: harness.EachEvent(func(w *harness.Watch, e *transcript.Event) {
@@ -129,6 +129,9 @@ var lengthMatches = &harness.Check{
 	}),
 }
 
+// noRoute takes a 503 for an answer. A proxy gives one for a host or a path that it has no backend for.
+var noRoute = harness.Judging(transcript.Throttled)
+
 var wellKnownNoPage = &harness.Check{
 	ID:         "compat/well-known-no-catch-all",
 	Level:      spec.Advice,
@@ -143,7 +146,7 @@ var wellKnownNoPage = &harness.Check{
 	Run: func(c *harness.Conn) {
 		const resource, server = "/.well-known/oauth-protected-resource", "/.well-known/oauth-authorization-server"
 		for _, path := range slices.Compact([]string{resource + strings.TrimSuffix(c.Server().URL.EscapedPath(), "/"), resource, server}) {
-			get := c.HTTP(http.MethodGet, harness.At(path), harness.Anonymously(), harness.Header("Accept", "application/json"),
+			get := c.HTTP(http.MethodGet, harness.At(path), harness.Anonymously(), noRoute, harness.Header("Accept", "application/json"),
 				harness.Breaking("no rule, but it asks for another path"))
 			head := probe.Head(c, get, c.Options().Timeout/5)
 			if head != nil && head.HTTP.Status/100 == 2 && !holdsMetadata(get, head.HTTP) {
@@ -151,7 +154,7 @@ var wellKnownNoPage = &harness.Check{
 				get.HangUp()
 				return
 			}
-			if get.HangUp(); head != nil {
+			if get.HangUp(); head != nil && head.HTTP.Status != http.StatusTooManyRequests {
 				c.Pass()
 			}
 		}

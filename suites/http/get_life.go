@@ -23,9 +23,9 @@ var getReopens = &harness.Check{
 	Also:       []spec.Section{"https://github.com/render-oss/render-mcp-server/issues/26"},
 	Rule:       "A client may close its GET stream at any time, and its next GET again opens a stream or gets status 405. Cursor was reported to lose a server that refuses it.",
 	Sends:      "A GET, which is closed, and then further GETs for up to 5 seconds.",
-	Passes:     "One of them gets an event stream, or HTTP 405.",
+	Passes:     "One of them gets an event stream, or HTTP 405. A 409 is left to compat/get-stream-freed.",
 	Fix:        "Free the session's stream when its connection closes, or let a new GET replace the old one.",
-	Judges:     []*harness.Check{getHeadPrompt, getStaysOpen, compressionHoldsNothing},
+	Judges:     []*harness.Check{getFreed, getHeadPrompt, getStaysOpen, compressionHoldsNothing},
 	Start:      harness.Own,
 	Run: func(c *harness.Conn) {
 		get := c.HTTP(http.MethodGet)
@@ -37,7 +37,7 @@ var getReopens = &harness.Check{
 			c.For(getHeadPrompt).Fail(get.Request, "The GET had no status or headers after %s, while other requests were answered.", wait)
 			return
 		case head == nil || !isStandalone(head.HTTP):
-			for _, j := range []harness.Judge{c.Judge, c.For(getHeadPrompt), c.For(getStaysOpen)} {
+			for _, j := range []harness.Judge{c.Judge, c.For(getFreed), c.For(getHeadPrompt), c.For(getStaysOpen)} {
 				j.Skip("The server opens no GET stream.")
 			}
 			return
@@ -77,15 +77,31 @@ func judgeReopened(c *harness.Conn, get *harness.Pending, head *transcript.Event
 		c.Untested(reports.NotSeen, "No head came in answer to the second GET.")
 	case isStandalone(head.HTTP), head.HTTP.Status == http.StatusMethodNotAllowed:
 		c.Pass()
+		c.For(getFreed).Pass()
 	case head.HTTP.Status == http.StatusConflict && c.SessionID() == "":
 		c.Untested(reports.Blocked, "The server has no sessions, and may have given its one stream to another client.")
 	case probe.HasEndedSession(c):
 		c.Untested(reports.NotSeen, "The server ended the session with its stream, as it may at any time.")
+	case head.HTTP.Status == http.StatusConflict:
+		// Nothing says how soon a server has to notice the close, and a proxy may never pass it on.
+		reply := get.Await()
+		c.Untested(reports.NotSeen, "The server takes the closed stream for open, and grants no second one: see %s.", getFreed.ID)
+		c.For(getFreed).Fail(reply, "%s after the client had closed its GET stream, a new GET still got %s. The server, or a proxy in front of it, has not noticed the close.",
+			probe.NoticeTime(c), reply)
 	default:
 		reply := get.Await()
 		c.Fail(reply, "%s after the client had closed its GET stream, a new GET still got %s, which is neither an event stream nor 405.",
 			probe.NoticeTime(c), reply)
 	}
+}
+
+var getFreed = &harness.Check{
+	ID:      "compat/get-stream-freed",
+	Level:   spec.Advice,
+	Section: section.HTTPListening,
+	Rule:    "A server that grants one GET stream at a time frees it soon after the client has closed it. Until then, a client that reconnects gets no notifications.",
+	Passes:  "The new GET no longer gets HTTP 409 after 5 seconds.",
+	Fix:     "Let a new GET replace the old one. Or have the proxy pass the close on, and write a comment line every few seconds to notice it.",
 }
 
 var getHeadPrompt = &harness.Check{

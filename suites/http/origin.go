@@ -42,10 +42,14 @@ var originChecked = &harness.Check{
 			return
 		}
 		opaque := c.Probe(fromOrigin("null")...) // first, while there is a session
-		rebound := c.Probe(fromReboundPage(c.Server().URL)...)
+		rebound := probeRebound(c)
 		if probeOrigin(c, c.Judge, foreignOrigin) {
-			c.For(hostChecked).That(!probe.IsServed(rebound), rebound,
-				"The server served a POST whose Host and Origin both name %s, as a web page sends them after DNS rebinding.", foreignHost)
+			if rebound == nil {
+				c.For(hostChecked).Untested(reports.NotSeen, "The POST with a foreign Host was redirected there, or got no answer.")
+			} else {
+				c.For(hostChecked).That(!probe.IsServed(rebound), rebound,
+					"The server served a POST whose Host and Origin both name %s, as a web page sends them after DNS rebinding.", foreignHost)
+			}
 			c.For(originAllowlist).That(!probe.IsServed(opaque), opaque, `The server served a POST with the Origin "null", which any web page can send from a sandboxed frame.`)
 		}
 	},
@@ -96,6 +100,21 @@ var bindsLoopback = &harness.Check{
 
 func fromOrigin(origin string) []harness.Option {
 	return []harness.Option{harness.Header("Origin", origin), harness.Breaking("a foreign Origin"), probe.AnyRefusal}
+}
+
+// probeRebound returns nil where the request was neither served nor refused.
+// It looks at the head first, since waiting for a redirect to the foreign host would stop the scenario.
+func probeRebound(c *harness.Conn) *transcript.Reply {
+	sent := c.SendProbe(append(fromReboundPage(c.Server().URL), noRoute)...)
+	head := probe.Head(c, sent, c.Options().Timeout)
+	if head == nil || head.HTTP.Status/100 == 3 || head.HTTP.Status == http.StatusTooManyRequests {
+		sent.HangUp()
+		return nil
+	}
+	if reply := sent.Await(); !reply.IsLost() {
+		return reply
+	}
+	return nil
 }
 
 // fromReboundPage changes only headers. The request still goes to the server's address.

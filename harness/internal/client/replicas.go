@@ -27,6 +27,7 @@ func (c *Conn) HasSession() bool { return c.Server.Transport == spec.SSE || c.Se
 // TryReplicas sends probe requests on new network connections, which a load balancer spreads over its replicas.
 func (c *Conn) TryReplicas() (found transcript.Replicas) {
 	probe := func() *Message { return c.Request(c.Server.ProbeMethod, nil) }
+	allServed := true
 	for range replicaRequests / replicaBurst {
 		replies := c.sendAside(probe, replicaBurst, transport.NewSocket)
 		for _, reply := range replies {
@@ -35,13 +36,14 @@ func (c *Conn) TryReplicas() (found transcript.Replicas) {
 			}
 		}
 		for _, reply := range replies {
-			if reply.Status/100 == 2 {
-				found.Served = reply.Head
-			}
+			found.Served, allServed = reply.Head, allServed && reply.Status/100 == 2
 		}
 		if len(replies) < replicaBurst {
 			return transcript.Replicas{}
 		}
+	}
+	if !allServed { // a replica may answer an unknown session with any error
+		return transcript.Replicas{}
 	}
 	return found
 }

@@ -119,6 +119,7 @@ func deploymentQuirks() []specimen.Quirk {
 			return status
 		})
 	}
+	hasForeignHost := func(r *http.Request) bool { return strings.Contains(r.Host, ".invalid") }
 	listsPrompts := func(r *http.Request) bool { return hook.Peek(r)["method"] == "prompts/list" }
 	const closes, noCatchAll, answered = "compat/connection-close-announced", "compat/well-known-no-catch-all", "jsonrpc/request-answered"
 	return []specimen.Quirk{
@@ -166,6 +167,19 @@ func deploymentQuirks() []specimen.Quirk {
 		},
 		{Name: "http-catch-all-page", Summary: "serves a web page at every other path", Breaks: noCatchAll, HTTP: catchAll(http.StatusOK, "text/html", "<p>Welcome")},
 		{Name: "http-catch-all-json", Summary: "serves its status at every other path", Breaks: noCatchAll, HTTP: catchAll(http.StatusOK, "application/json", `{"up":true}`)},
+		{Name: "http-no-route-503", Summary: "is behind a proxy that answers every other path with 503", HTTP: catchAll(http.StatusServiceUnavailable, "text/html", "<p>No backend")},
+		{
+			Name: "http-no-host-503", Summary: "is behind a proxy that answers a foreign Host with 503",
+			HTTP: hook.InsteadIf(hasForeignHost, func(w http.ResponseWriter, _ *http.Request) {
+				http.Error(w, "No backend", http.StatusServiceUnavailable)
+			}),
+		},
+		{
+			Name: "http-redirects-by-host", Summary: "redirects a request with a foreign Host to that host, as a router does that adds a slash",
+			HTTP: hook.InsteadIf(hasForeignHost, func(w http.ResponseWriter, r *http.Request) {
+				http.Redirect(w, r, "http://"+r.Host+"/mcp/", http.StatusTemporaryRedirect)
+			}),
+		},
 		{Name: "http-not-found-page", Summary: "serves a web page with 404 at every other path", HTTP: catchAll(http.StatusNotFound, "text/html", "<p>Not here")},
 	}
 }

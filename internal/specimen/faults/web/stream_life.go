@@ -65,6 +65,10 @@ func getLifeQuirks() []specimen.Quirk {
 	return []specimen.Quirk{
 		{Name: "http-get-only-once", Summary: "answers a session's second GET with 400, though the first has closed", Breaks: reopens, Hangs: true, HTTP: oneGet(http.StatusBadRequest, never)},
 		{
+			Name: "http-get-close-unseen", Summary: "never learns that the GET stream has closed, and answers the next with 409", Breaks: "compat/get-stream-freed", Hangs: true,
+			HTTP: oneGet(http.StatusConflict, never),
+		},
+		{
 			Name: "http-get-freed-late", Summary: "takes a moment to notice that the GET stream has closed",
 			HTTP: oneGet(http.StatusConflict, func(_ *specimen.Server, _ string, free func()) { time.AfterFunc(200*time.Millisecond, free) }),
 		},
