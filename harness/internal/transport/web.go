@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
+	"github.com/mcp-conform/mcp-conform/internal/origin"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -46,6 +47,10 @@ func (w *web) Prepare(request Request) (*Delivery, error) {
 		})
 	}
 	target, err := w.resolve(reference)
+	// This is the one way to another origin: a GET without credentials or session.
+	if elsewhere := origin.Parse(reference); request.isForDocument() && elsewhere != nil && w.AuthServers.Has(elsewhere) {
+		target, err = elsewhere, nil
+	}
 	if err == nil && !request.Anonymous {
 		err = w.addCredentials(header)
 	}
@@ -126,7 +131,7 @@ func (w *web) observeContent(d *Delivery, event *transcript.Event) {
 func (w *web) observeSession(x *transcript.Exchange) {
 	sent, issued := x.RequestHeader.Get(spec.HeaderSession), x.Header.Get(spec.HeaderSession)
 	switch isInitialize := x.Sent.Method() == "initialize"; {
-	case x.Status/100 != 2:
+	case x.Status/100 != 2, !origin.Same(w.URL, origin.Parse(x.URL)):
 	case x.Method == http.MethodDelete:
 		w.sessions, w.state.Deleted = slices.DeleteFunc(w.sessions, func(id string) bool { return id == sent }), true
 	case issued == "", issued == sent, slices.Contains(w.sessions, issued):
