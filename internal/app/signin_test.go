@@ -138,6 +138,13 @@ var _ = Describe("a server whose authorization server is on another origin", fun
 			Expect(testkit.Result(judge(reports.VerdictError), "auth/issuer-metadata").Message).To(ContainSubstring("could not be reached"))
 		})
 
+		It("has no verdict, and no failure, where a gateway fails at one of the well-known URIs", func() {
+			provider.edit = func(g *specimen.OauthGuard) {
+				g.ServerPath, g.Other = "", map[string]int{"/tenant/.well-known/openid-configuration": http.StatusBadGateway}
+			}
+			Expect(testkit.Result(judge(reports.VerdictError), "auth/issuer-metadata").Message).To(ContainSubstring("502"))
+		})
+
 		It("does not blame a token for what an API key beside it lets in", func() {
 			server.edit = func(g *specimen.OauthGuard) {
 				if listsProvider(g); g.Request.Header.Get("X-Gateway-Key") != "" {
@@ -295,6 +302,18 @@ var _ = Describe("a server whose authorization server is on another origin", fun
 			server.edit, oauth.ClientID, oauth.ClientSecret = func(*specimen.OauthGuard) {}, "mine", "open-sesame"
 			Expect(judge(reports.VerdictError).Problems).To(ConsistOf(ContainSubstring("secret goes only to an origin that you name")))
 			Expect(server.got("/token")).NotTo(ContainElement(HaveField("Method", "POST")))
+		})
+
+		It("keeps another origin's code from a server that lists itself, unless the user names it", func() {
+			server.edit = func(g *specimen.OauthGuard) {
+				g.Server["authorization_endpoint"] = provider.origin + "/tenant/authorize"
+				delete(g.Server, "authorization_response_iss_parameter_supported")
+			}
+			provider.edit = func(g *specimen.OauthGuard) { delete(g.Answer.Body, "iss") }
+			Expect(judge(reports.VerdictError).Problems).To(ConsistOf(HaveSuffix("add --auth-server " + server.origin + ".")))
+			Expect(opened).To(BeEmpty())
+			target.AuthServers = append(target.AuthServers, server.origin)
+			judge(reports.VerdictPass)
 		})
 
 		It("neither shows the error nor redeems the code of a response from another issuer", func() {

@@ -23,7 +23,7 @@ type authSearch struct {
 	document transcript.Value
 	// place is where the document was asked for, before any redirect.
 	place string
-	// reply is the one that held the document, or else the one that was lost, or else the first.
+	// reply is the one that held the document, or else the first that could not be read, or else the first.
 	reply *transcript.Reply
 	// unsure is set where a place could not be read.
 	unsure bool
@@ -62,13 +62,18 @@ func findDocument(c *harness.Conn, members []string, places ...string) (search a
 		if reply.Status == http.StatusOK && reply.Body != nil && slices.ContainsFunc(members, func(name string) bool { return reply.Body.Message.Get(name).Exists() }) {
 			return authSearch{document: reply.Body.Message.Value, place: place, reply: reply, unsure: search.unsure}
 		}
-		if search.reply == nil || (reply.IsLost() && !search.reply.IsLost()) {
+		if search.reply == nil || (isUnread(reply) && !isUnread(search.reply)) {
 			search.reply = reply
 		}
 		search.closed = cmp.Or(search.closed, closed)
-		search.unsure = search.unsure || closed != nil || reply.IsLost() || reply.Status >= http.StatusInternalServerError
+		search.unsure = search.unsure || closed != nil || isUnread(reply)
 	}
 	return search
+}
+
+// isUnread reports whether a reply leaves open if there is a document.
+func isUnread(reply *transcript.Reply) bool {
+	return reply.IsLost() || reply.Status >= http.StatusInternalServerError
 }
 
 // notContacted tells the user how to allow an origin, and returns that as the reason for what is untested.

@@ -176,8 +176,10 @@ func (p *prober) judgeMissingIssuer(listed transcript.Value, found authSearch) {
 	switch j, reply := p.c.For(issuerMetadata), found.reply; {
 	case found.closed != nil:
 		p.leaveIssuer(reports.Blocked, p.notContacted("metadata of the authorization server", found.closed))
-	case !reply.IsLost():
+	case !found.unsure:
 		j.Fail(reply, "The authorization server %s has no metadata at any well-known URI: the first GET got %s.", listed, reply)
+	case !reply.IsLost(): // a proxy on our side may have answered
+		p.leaveIssuer(reports.Unresponsive, "The metadata of the authorization server "+listed.String()+" could not be read: a GET got "+reply.String()+".")
 	case isRefusedConnection(reply.Unanswered.Err):
 		j.Fail(reply, "Nothing listens at the authorization server %s: the connection was refused.", listed)
 	default:

@@ -97,7 +97,11 @@ func judgeMembers(j harness.Judge, what string, found authSearch, types map[stri
 	j.About("Content-Type").WithFix("Serve the document as application/json.").That(head.MediaType() == "application/json", found.reply,
 		"The %s has the Content-Type %q, not application/json.", what, head.Header.Get("Content-Type"))
 	for _, name := range slices.Sorted(maps.Keys(types)) {
-		if value := found.document.Get(name); value.Exists() {
+		if value := found.document.Get(name); value.IsArray() && value.Len() == 0 && (types[name] == someStrings || types[name] == algorithms) {
+			// Some SDKs write this by default, so the finding has to say what forbids it.
+			j.About(name).WithFix("Give the list a value, or leave the member out.").
+				Fail(value, "The %s has an empty list as %s, which section 3.2 of RFC 9728 and of RFC 8414 forbids.", what, name)
+		} else if value.Exists() {
 			j.About(name).That(types[name].fits(value), value, "The %s has %s as %s, not %s.", what, value, name, types[name])
 		} else if slices.Contains(required, name) {
 			j.About(name).Fail(found.reply, "The %s lacks %s.", what, name)

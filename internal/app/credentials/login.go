@@ -81,7 +81,17 @@ func (l *login) refused(step transcript.SignInStep, reply *transcript.Reply) {
 	}
 }
 
+// isNamed reports whether the user named a URL's origin as an authorization server.
+func (l *login) isNamed(address *url.URL) bool {
+	return origin.SetOf(l.target.AuthServers...).Has(address)
+}
+
 func (l *login) run(ctx context.Context, wait time.Duration) {
+	// The server's own origin is always allowed, and its metadata could claim the code of another (a mix-up).
+	if p := l.provider; !origin.Same(p.Authorization, p.Token) && !l.isNamed(p.Token) {
+		l.stop(transcript.Discovery, fmt.Errorf("a code from %s would go to the server's own origin. If it is meant to, add %s", origin.Of(p.Authorization), auth.AllowFlag(p.Token)))
+		return
+	}
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	l.recorder.secrets.Add(verifier)
 	back, err := listenForRedirect(l.RedirectURL, state)

@@ -42,7 +42,7 @@ func (l *login) findClient(ctx context.Context) (err error) {
 	switch {
 	case l.ClientID != "":
 		// The server's own origin is always allowed, and its metadata could claim the secret.
-		if l.ClientSecret != "" && !origin.SetOf(l.target.AuthServers...).Has(p.Token) {
+		if l.ClientSecret != "" && !l.isNamed(p.Token) {
 			return fmt.Errorf("the client's secret goes only to an origin that you name. If it is for this one, add %s", auth.AllowFlag(p.Token))
 		}
 	case l.ClientDocument != "" && p.TakesClientDocuments:
