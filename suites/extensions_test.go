@@ -44,6 +44,18 @@ var _ = Describe("the extensions", Label("extensions"), func() {
 			"The extension io.modelcontextprotocol/skills was not judged: it is specified only for 2026-07-28."))
 	})
 
+	DescribeTable("pass what they have seen through", func(quirk, id string) {
+		report := testkit.Judge(suites.All(), testkit.Specimen(spec.HTTP, quirk), harness.Options{Only: spec.Selectors{id}, Calls: everyTool})
+		Expect(testkit.IDs(report, reports.Pass, spec.Advice)).To(ContainElement(id), testkit.Text(report))
+	},
+		Entry("the keys of a task that ends", "tasks-extension", "tasks-ext/input-keys-unique"),
+		Entry("a call that is served at 2025-11-25", "tasks-extension", "tasks-ext/not-in-handshake"),
+		Entry("a call that ignores the parameter task", "tasks-extension", "tasks-ext/legacy-opt-in-ignored"),
+		Entry("a key with the extension's prefix", "skills", "skills/meta-prefix"),
+		Entry("a directory", "skills", "skills/directory-lists-children"),
+		Entry("a fallback", "apps", "apps/text-fallback"),
+	)
+
 	It("keep the result of a task out of the report", func() {
 		options := harness.Options{Revisions: spec.Stateless(), Only: spec.Selectors{"tasks-ext/end-is-final"}, Calls: everyTool}
 		var stored strings.Builder

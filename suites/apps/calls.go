@@ -40,9 +40,9 @@ func isShownToModel(tool transcript.Value) bool {
 	return views.PointerOf(tool).Text() != "" && !views.IsAppOnly(tool)
 }
 
-// callAsHost returns the tools that gave content, and may be called again.
-func callAsHost(c *harness.Conn) map[string]bool {
-	served := map[string]bool{}
+// callAsHost returns the inputSchema of each tool that gave content, and may be called again.
+func callAsHost(c *harness.Conn) map[string]transcript.Value {
+	served := map[string]transcript.Value{}
 	for _, call := range toolcall.Allowed(c) {
 		if !isShownToModel(call.Definition) || !call.IsCurrent(c, c.Judge) {
 			continue
@@ -54,7 +54,7 @@ func callAsHost(c *harness.Conn) map[string]bool {
 			j.Untested(reports.Blocked, "The call did not succeed. %s", call.HowToSupply())
 		case !j.That(hasContent(reply), reply.Result().Get("content"), "The tool %q has a view, and returned no content for the model.", call.Name):
 		case call.MayRepeat():
-			served[call.Name] = true
+			served[call.Name] = call.Definition.Get("inputSchema")
 		default:
 			c.For(textFallback).About(call.Name).Untested(reports.NotAllowed, toolcall.NotRepeated)
 		}
@@ -63,12 +63,16 @@ func callAsHost(c *harness.Conn) map[string]bool {
 }
 
 // callAsPlainClient returns the replies that are no fallback, by tool.
-func callAsPlainClient(c *harness.Conn, served map[string]bool) map[string]*transcript.Reply {
+func callAsPlainClient(c *harness.Conn, served map[string]transcript.Value) map[string]*transcript.Reply {
 	failed := map[string]*transcript.Reply{}
 	for _, call := range firstOfEach(c, served) {
-		if reply := finish(c, call); succeeded(reply) && hasContent(reply) {
-			c.For(textFallback).About(call.Name).Pass()
-		} else if reply != nil && reply.Answer != nil && !traffic.NeedsInput(reply.Message) {
+		switch reply, j := finish(c, call), c.For(textFallback).About(call.Name); {
+		case succeeded(reply) && hasContent(reply):
+			j.Pass()
+		case reply == nil || reply.Answer == nil || traffic.NeedsInput(reply.Message):
+		case traffic.Refused(reply) && !call.Definition.Get("inputSchema").Equal(served[call.Name]):
+			j.Untested(reports.NotSeen, "A client without the extension is offered a variant with other arguments, which may be why the call was refused.")
+		default:
 			failed[call.Name] = reply
 		}
 	}

@@ -109,14 +109,18 @@ func (s *surveyor) judgeChildren(e entry, directory string, all *harness.Listing
 			s.shown = append(s.shown, uri)
 		}
 	}
+	files := []string{e.uri()} // which even a dynamic skill has
 	for _, file := range e.files() {
-		segments := below(directory, file.Get("uri").Text())
+		files = append(files, file.Get("uri").Text())
+	}
+	for _, file := range files {
+		segments := below(directory, file)
 		if segments == nil {
 			continue
 		}
 		switch child := children[segments[0]]; {
 		case !child.Exists():
-			if s.isServed(file.Get("uri").Text()) && s.isCurrent(e, j) {
+			if s.isServed(file) && s.isCurrent(e, j) {
 				j.Fail(all.Last(), "Reading the directory %q did not give %q, which the skill's entry has in it.", directory, segments[0])
 			}
 			return

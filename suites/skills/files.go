@@ -121,7 +121,7 @@ func (s *surveyor) judgeMetadata(e entry, content, listed transcript.Value) {
 			j.That(features.MediaTypeOf(mimeType) == "text/markdown", mimeType, "The SKILL.md of %s has %s as its mimeType.", e.name(), mimeType)
 		}
 		for key, value := range resource.Get("_meta").Members() {
-			if field := key[strings.LastIndex(key, "/")+1:]; e.Get("frontmatter", field).Equal(value) {
+			if field := key[strings.LastIndex(key, "/")+1:]; !hasOwnPrefix(key) && e.Get("frontmatter", field).Equal(value) {
 				s.For(metaPrefix).About(e.uri()).That(key == metaKeyPrefix+field, value, "The SKILL.md of %s repeats its field %q under the _meta key %q.", e.name(), field, key)
 			}
 		}
@@ -132,6 +132,11 @@ func (s *surveyor) judgeMetadata(e entry, content, listed transcript.Value) {
 			j.That(isSame, given, "resources/list has %s as the %s of %q, and not that of its frontmatter.", given, field, e.uri())
 		}
 	}
+}
+
+// hasOwnPrefix reports whether a _meta key has a prefix of its own, as the text asks of an intermediary's annotations.
+func hasOwnPrefix(key string) bool {
+	return strings.Contains(key, "/") && !strings.HasPrefix(key, "io.modelcontextprotocol")
 }
 
 // judgeCompleteness looks for files below a skill that its entry lacks.

@@ -141,7 +141,7 @@ var (
 	metaPrefix = &harness.Check{
 		ID: "skills/meta-prefix", Level: spec.Should, Section: metadata,
 		Rule:    "A field of the frontmatter that is repeated in the resource's _meta has the prefix io.modelcontextprotocol.skills/.",
-		Passes:  "It has. Other keys, such as those of an intermediary, are not judged.",
+		Passes:  "It has. A key under another party's prefix is not judged, since an intermediary may have added it.",
 		Fix:     "Write the key as in io.modelcontextprotocol.skills/license.",
 		NotSeen: "No SKILL.md repeats a field of its frontmatter in _meta.",
 	}

@@ -109,7 +109,6 @@ func (d *dialog) answer(requests []fakeclient.Request) bool {
 	}
 	for _, request := range requests {
 		d.asked[request.Key] = &question{request: request.Message}
-		d.For(inputKeysUnique).About(d.call.Name).Pass()
 	}
 	reply, j := d.task.Send(taskrun.Update, harness.Object{"inputResponses": answers}), d.For(updateAcknowledged)
 	d.Given(reply).To(harness.BeAnswered())

@@ -74,9 +74,9 @@ func (r *runner) probeLegacy(call toolcall.Call, task *taskrun.Task, plain *tran
 	reply := r.send(call, asLegacy, harness.Param("task", harness.Object{"ttl": 60_000}))
 	switch r.probedLegacy = true; {
 	case reply == nil || reply.Answer == nil || r.gaveTask(reply):
-	case reply.Code() == plain.Code():
+	case reply.Code() == plain.Code() && traffic.Refused(reply) == traffic.Refused(plain):
 		j.Pass()
-	case reply.IsError() && succeeded(plain) && r.CallsLeft(call.Name) > 0 && succeeded(r.send(call, r.withoutExtension())):
+	case traffic.Refused(reply) && succeeded(plain) && r.CallsLeft(call.Name) > 0 && succeeded(r.send(call, r.withoutExtension())):
 		j.Fail(reply, "The tool %q works without the parameter task, and with it got %s.", call.Name, reply)
 	}
 }
@@ -85,7 +85,7 @@ var notInHandshake = &harness.Check{
 	ID: "tasks-ext/not-in-handshake", Level: spec.Must, Revisions: spec.Only(spec.V20251125), Needs: "tools", CallsTools: true, Section: compatibility,
 	Rule:   "At 2025-11-25, a client that declares the extension gets no task for that.",
 	Sends:  "Each allowed tool, after a handshake that declares the extension.",
-	Passes: "Any answer but a task.",
+	Passes: "A result that is not a task. A call that is refused is not judged.",
 	Fix:    "Look for the extension only in the requests of 2026-07-28 and later.",
 	SkipIf: func(server *transcript.Server) string {
 		inDiscovery := server.OtherEra != nil && server.OtherEra.Result().Get("capabilities", "extensions", spec.Tasks.ID).Exists()
@@ -102,7 +102,11 @@ var notInHandshake = &harness.Check{
 			case !call.MayRepeat():
 				j.Untested(reports.NotAllowed, toolcall.NotRepeated)
 			case call.IsCurrent(c, c.Judge):
-				if reply := call.SendAndWait(c); reply != nil && reply.Answer != nil {
+				switch reply := call.SendAndWait(c); {
+				case reply == nil || reply.Answer == nil:
+				case traffic.Refused(reply): // perhaps for its arguments, before a task was in question
+					j.Untested(reports.NotSeen, "The call did not succeed. %s", call.HowToSupply())
+				default:
 					isTask := taskrun.IsHandle(reply.Result()) || untaggedTask(reply.Result()).Exists()
 					j.That(!isTask, reply, "At 2025-11-25, the tool %q gave a task to a client that declares only the extension.", call.Name)
 				}

@@ -160,7 +160,7 @@ var (
 		Rule:    "Within a task, a key of inputRequests stands for one request, and does not come back once that was answered.",
 		Passes:  "A key always has the same request. After its answer it may linger, but once it has gone it stays away.",
 		Fix:     "Give each request of a task a new key, such as with a counter.",
-		NotSeen: noInput,
+		NotSeen: "No task asked for input and then came to its end.",
 	})
 	updateAcknowledged = ofTask(harness.Check{
 		ID: "tasks-ext/update-acknowledged", Level: spec.Must, Section: updates,

@@ -138,6 +138,9 @@ func (r *runner) finish(call toolcall.Call, task *taskrun.Task) {
 		task.Abandon()
 		return
 	}
+	if len(input.asked) > 0 { // a reused key would have ended the dialog
+		r.For(inputKeysUnique).About(call.Name).Pass()
+	}
 	toolcall.JudgeOutput(r.Conn, call, task.Outcome())
 	if pushes {
 		judgeNotification(r.Conn, call.Name, task)

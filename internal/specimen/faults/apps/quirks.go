@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
+	"github.com/mcp-conform/mcp-conform/internal/specimen/hook"
 )
 
 // Quirks lists the faults and oddities of the extension. The oddity "apps" is the plain, correct server.
@@ -98,6 +99,21 @@ func oddities() []specimen.Quirk {
 					}},
 				}}
 			}),
+		},
+		{
+			Name: "app-text-variant", Summary: "offers a client without the extension a variant of a tool, which refuses a made-up argument", CallsTools: true,
+			Setup: with(func(*app) {}),
+			Handle: hook.Both(
+				hook.EditResult("tools/list", func(c *specimen.Call, result object) {
+					for _, tool := range specimen.As[[]any](result["tools"]) {
+						if specimen.Dig(tool, "name") == "clock" && !c.ClientHas(id) {
+							specimen.As[object](tool)["inputSchema"] = specimen.CallObjectSchema(object{"city": object{"type": "string"}}, "city")
+						}
+					}
+				}),
+				hook.When(func(c *specimen.Call) bool {
+					return c.Method == "tools/call" && c.Params["name"] == "clock" && !c.ClientHas(id)
+				}, func(c *specimen.Call) object { return c.ToolError("No such city.") })),
 		},
 		{
 			Name: "app-older-convention", Summary: "uses ui:// and _meta.ui for something else than the extension",

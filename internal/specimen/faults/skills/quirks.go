@@ -178,6 +178,13 @@ func directoryFaults() []specimen.Quirk {
 			Handle: editingNotes(func(notes object) { delete(notes, "mimeType") }),
 		},
 		{
+			Name: "skills-dynamic-directory-empty", Summary: "gives no children for the directory of a dynamic skill", Breaks: "skills/directory-lists-children",
+			Setup: editingTea(func(entry object, _ []any) { entry["resources"] = "dynamic" }),
+			Handle: hook.When(func(c *specimen.Call) bool { return c.Method == readDirectory && c.Params["uri"] == teaRoot }, func(c *specimen.Call) object {
+				return c.Result(object{"resources": []object{}})
+			}),
+		},
+		{
 			Name: "skills-file-as-directory", Summary: "reads anything as an empty directory", Breaks: "skills/not-a-directory-error",
 			Handle: hook.InsteadOfError(readDirectory, func(c *specimen.Call) object { return c.Result(object{"resources": []object{}}) }),
 		},
@@ -200,6 +207,12 @@ func oddities() []specimen.Quirk {
 						entry["resources"] = "dynamic"
 					}
 				}
+			}),
+		},
+		{
+			Name: "skills-annotated", Summary: "has an intermediary's annotation that repeats a skill's name",
+			Setup: then(func(s *specimen.Server) {
+				specimen.Entry(s.Resources, "uri", tea)["_meta"] = object{"com.example.gateway/name": "tea"}
 			}),
 		},
 		{Name: "skills-changing", Summary: "changes a file, and its entry, just as that is read", Setup: with(func(l *library) { l.edition = new(atomic.Int32) })},

@@ -93,6 +93,10 @@ func negotiationFaults() []specimen.Quirk {
 			Handle: asDeclaring(func(c *specimen.Call) bool { return c.Params["task"] != nil }),
 		},
 		{
+			Name: "ext-task-legacy-parameter-refused", Summary: "answers a call that has the parameter task with a tool's error", Breaks: "tasks-ext/legacy-opt-in-ignored",
+			Handle: hook.When(func(c *specimen.Call) bool { return c.Params["task"] != nil }, func(c *specimen.Call) object { return c.ToolError("The parameter task is gone.") }),
+		},
+		{
 			Name: "ext-task-in-handshake", Summary: "gives tasks of the extension at 2025-11-25", Breaks: "tasks-ext/not-in-handshake",
 			Revision: specimen.Rev20251125, Also: []string{"schema/message-valid"},
 			Setup: with(func(st *store) { st.grants = func(c *specimen.Call) bool { return c.ClientHas(id) } }),
