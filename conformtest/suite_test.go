@@ -18,6 +18,9 @@ import (
 )
 
 func TestConformtest(t *testing.T) {
+	if !testkit.Full {
+		t.Skip("It builds and runs test binaries, so it takes -tags full.")
+	}
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "conformtest")
 }

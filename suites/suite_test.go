@@ -1,6 +1,7 @@
 package suites_test
 
 import (
+	"runtime/debug"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -17,11 +18,14 @@ func TestSuites(t *testing.T) {
 		config.LabelFilter = "mcp-conform && (" + config.LabelFilter + ")"
 	} else if *targetFlag != "" {
 		config.LabelFilter = "mcp-conform"
+	} else if !testkit.Full && config.LabelFilter == "" && config.FocusStrings == nil {
+		config.LabelFilter = "ledger"
 	}
 	RunSpecs(t, "suites", config)
 }
 
 func TestMain(m *testing.M) {
 	defer testkit.RemoveBuilds()
+	debug.SetGCPercent(400) // the heap is small, and would be collected all the time
 	m.Run()
 }

@@ -1,3 +1,5 @@
+//go:build field
+
 package field_test
 
 import (
@@ -63,7 +65,7 @@ func describe(servers ...server) bool {
 		describeSteadiness(s.name, s.start)
 		It(s.name+" breaks exactly the musts that it is known to", labelsOf(s.name), func() {
 			target := s.start()
-			report := testkit.Judge(suites.All(), target, harness.Options{AllRevisions: true, Calls: s.calls})
+			report := testkit.Judge(suites.All(), target, harness.Options{AllRevisions: true, Calls: s.calls, NoVariations: true})
 			if crossCheck != nil {
 				Expect(crossCheck(target, slices.Max(s.speaks))).To(Succeed())
 			}

@@ -91,3 +91,16 @@ var _ = Describe("exploring", Label("planted"), func() {
 		}
 	}
 })
+
+var _ = DescribeTable("exploring a published server", Label("planted"), func(start func() harness.Target, calls harness.Calls, succeeding int) {
+	only := append([]string{wrongOutput, "schema/message-valid", "jsonrpc/request-answered"}, authorsFindings...)
+	report := testkit.Judge(suites.All(), start(), harness.Options{Revisions: spec.Only(spec.V20251125), Calls: calls, Only: only})
+	keep("explored "+CurrentSpecReport().LeafNodeText, report)
+	Expect(testkit.IDs(report, reports.Fail, spec.Advice)).To(BeEmpty(), testkit.Text(report))
+	succeeded := slices.DeleteFunc(slices.Clone(report.Runs[0].Tools), func(tool reports.Tool) bool { return tool.Succeeded == 0 })
+	Expect(len(succeeded)).To(BeNumerically(">=", succeeding), testkit.Text(report))
+},
+	Entry("server-memory", memory, everyTool, 9),
+	Entry("server-filesystem", filesystem, everyTool, 12),
+	Entry("server-everything", launch{args: reference("everything", "stdio")}.onStdio, quickLocalTools, 12),
+)

@@ -1,3 +1,5 @@
+//go:build field
+
 package field_test
 
 import (

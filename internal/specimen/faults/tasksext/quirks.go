@@ -167,7 +167,7 @@ func stateFaults() []specimen.Quirk {
 			Setup: with(func(st *store) { st.brewed = object{"cups": "one"} }),
 		},
 		{
-			Name: "ext-task-breaks-output-at-bound", Summary: "breaks the outputSchema of a tool that is always a task, for its greatest argument", Breaks: "tools/output-matches-schema",
+			Name: "ext-task-breaks-output-at-bound", NeedsVariations: true, Summary: "breaks the outputSchema of a tool that is always a task, for its greatest argument", Breaks: "tools/output-matches-schema",
 			Setup: with(func(st *store) {
 				st.steeped = func(minutes any) object {
 					if minutes == json.Number("5") {
