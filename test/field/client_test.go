@@ -81,9 +81,3 @@ func isMust(fault specimen.Quirk) bool {
 		return r.ID == fault.Breaks && r.Level == spec.Must
 	})
 }
-
-func init() {
-	crossCheck = func(target harness.Target, revision spec.Revision) error {
-		return useWithClient(target, revision, 30*time.Second)
-	}
-}

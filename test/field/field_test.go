@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -57,18 +58,13 @@ func (v violation) in(revisions ...spec.Revision) violation {
 	return v
 }
 
-// crossCheck has a real client use a server. It is nil unless that client is installed.
-var crossCheck func(harness.Target, spec.Revision) error
-
 func describe(servers ...server) bool {
 	for _, s := range servers {
 		describeSteadiness(s.name, s.start)
 		It(s.name+" breaks exactly the musts that it is known to", labelsOf(s.name), func() {
 			target := s.start()
 			report := testkit.Judge(suites.All(), target, harness.Options{AllRevisions: true, Calls: s.calls, NoVariations: true})
-			if crossCheck != nil {
-				Expect(crossCheck(target, slices.Max(s.speaks))).To(Succeed())
-			}
+			Expect(useWithClient(target, slices.Max(s.speaks), 30*time.Second)).To(Succeed())
 			keep(s.name, report)
 			Expect(report.Problems).To(BeEmpty())
 			Expect(report.Reasons).To(BeEmpty(), testkit.Text(report))
