@@ -177,9 +177,9 @@ func (m *memory) matches(o *Operation, f *field) (matches []match) {
 type pick int
 
 const (
-	first pick = iota
-	second
-	latest // the one that was changed last
+	first     pick = iota
+	untouched      // by any write since it was made
+	latest         // the one that was changed last
 	newest
 )
 
@@ -194,8 +194,8 @@ func from(f *field, g *group, which pick) source {
 		}
 		live := slices.DeleteFunc(slices.Clone(g.values), func(k *known) bool { return k.deleted })
 		switch which {
-		case second:
-			live = live[min(len(live), 1):]
+		case untouched:
+			live = keep(live[min(len(live), 1):], func(k *known) bool { return len(k.history) == 0 })
 		case latest:
 			live = append([]*known{g.latest}, live...)
 		case newest:

@@ -33,7 +33,7 @@ func (t *Tour) rankField(o *Operation, f *field) {
 	for i, m := range t.memory.matches(o, f) {
 		sources := []source{from(f, m.group, first)}
 		if i == 0 && f.refers {
-			sources = append(sources, from(f, m.group, latest), from(f, m.group, newest), from(f, m.group, second))
+			sources = append(sources, from(f, m.group, latest), from(f, m.group, newest), from(f, m.group, untouched))
 		}
 		if m.score >= plausible && !isOwn && (f.refers || f.isCursor() || (!o.writes() && f.clock == nil && !f.isNumber())) {
 			before = append(before, sources...)

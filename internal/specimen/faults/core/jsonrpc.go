@@ -217,7 +217,7 @@ func answerQuirks() []specimen.Quirk {
 			Handle: answeringNotifications(nil),
 		},
 		{
-			Name: "ascii-only", Summary: "cannot parse a request that holds non-ASCII text", Breaks: "jsonrpc/utf8",
+			Name: "ascii-only", Summary: "cannot parse a request that holds non-ASCII text", Breaks: "jsonrpc/utf8", Also: []string{"jsonrpc/request-answered"},
 			HTTP: hook.InsteadIf(func(r *http.Request) bool {
 				return bytes.ContainsFunc(specimen.Encode(hook.Peek(r)), func(r rune) bool { return r > unicode.MaxASCII })
 			}, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "Bad JSON", http.StatusBadRequest) }),
