@@ -58,10 +58,23 @@ func (f form) requests(c *harness.Conn) []request {
 	return f.of(c)
 }
 
+// batches groups the trials that go together. No list comes twice in one, since several copies of a large one would fill the memory.
+func batches(trials []trial) (all [][]trial) {
+	var batch []trial
+	for _, t := range trials {
+		repeatsList := spec.MethodNamed(t.request.name).IsList() && slices.ContainsFunc(batch, func(other trial) bool { return other.request.name == t.request.name })
+		if len(batch) == atOnce || repeatsList {
+			all, batch = append(all, batch), nil
+		}
+		batch = append(batch, t)
+	}
+	return append(all, batch)
+}
+
 // tryTogether sends a control only where a form is not served.
 func tryTogether(c *harness.Conn, trials []trial) {
 	failed := map[string]bool{}
-	for batch := range slices.Chunk(trials, atOnce) {
+	for _, batch := range batches(trials) {
 		waits := make([]func() outcome, len(batch))
 		for i, t := range batch {
 			waits[i] = t.start()
