@@ -119,6 +119,8 @@ const (
 	Unauthenticated Denial = "unauthenticated" // 401
 	LacksScope      Denial = "lacks-scope"     // 403 with insufficient_scope
 	Forbidden       Denial = "forbidden"       // any other 403
+	// Unavailable is the part of Throttled that has the status 503. A sender may judge it alone.
+	Unavailable Denial = "unavailable"
 )
 
 // MediaType returns the response's Content-Type in lower case and without parameters.

@@ -130,7 +130,7 @@ var lengthMatches = &harness.Check{
 }
 
 // noRoute takes a 503 for an answer. A proxy gives one for a host or a path that it has no backend for.
-var noRoute = harness.Judging(transcript.Throttled)
+var noRoute = harness.Judging(transcript.Unavailable)
 
 var wellKnownNoPage = &harness.Check{
 	ID:         "compat/well-known-no-catch-all",

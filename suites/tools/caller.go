@@ -257,7 +257,7 @@ func (o *callOutcome) isProgress(e *transcript.Event) bool {
 }
 
 func (o *callOutcome) isComplete() bool {
-	return o.reply != nil && o.reply.Message.IsCompleteToolResult()
+	return o.reply != nil && o.reply.IsCompleteToolResult()
 }
 
 func (o *callOutcome) isToolError() bool {

@@ -52,7 +52,8 @@ func useWithClient(target harness.Target, revision spec.Revision, timeout time.D
 // Where there is none, a client that tries again or declares more gets through.
 var tooStrict = map[string]string{
 	"extra-members": "compat/no-extra-members", "meta-http-date": "meta/last-modified-format", "refuse-newer-version": "lifecycle/counter-offer",
-	"list-hiccup": "", "cursor-outdated-once": "", "http-throttles-twice": "", "list-needs-capability": "",
+	"http-session-header-twice": "compat/session-header-once",
+	"list-hiccup":               "", "cursor-outdated-once": "", "http-throttles-twice": "", "list-needs-capability": "",
 }
 
 var _ = Describe("the official TypeScript client", Label("client"), func() {

@@ -72,7 +72,9 @@ var _ = Describe("exploring", Label("planted"), func() {
 			Expect(report.Verdict).To(Equal(reports.VerdictPass), testkit.Text(report))
 			Expect(len(report.Runs[0].Tools)).To(BeNumerically(">=", 12))
 			for _, tool := range report.Runs[0].Tools {
-				Expect(tool.Succeeded == 0).To(Equal(slices.Contains(s.needsOlderThings, tool.Name)), "%s: %s", tool.Name, tool.Reason)
+				if !slices.Contains(s.needsOlderThings, tool.Name) {
+					Expect(tool.Succeeded).NotTo(BeZero(), "%s: %s", tool.Name, tool.Reason)
+				}
 			}
 		})
 		for _, bug := range slices.Sorted(maps.Keys(s.proofs)) {

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
@@ -42,7 +41,7 @@ func (h head) copyTo(x *transcript.Exchange, request Request) {
 	x.Status, x.Header, x.Redirects, x.TurnedIntoGET = h.StatusCode, h.Header, h.redirects, h.turnedIntoGET
 	x.Compression, x.Denial = strings.ToLower(h.Header.Get("Content-Encoding")), denialOf(h.Response)
 	x.Proto, x.Reused, x.Closes = h.Proto, h.reused, h.Close
-	x.Judged = slices.Contains(request.Judges, x.Denial)
+	x.Judged = request.judges(x.Denial, x.Status)
 	if h.Uncompressed {
 		x.Compression = "gzip"
 	}

@@ -48,11 +48,16 @@ func denialOf(response *http.Response) transcript.Denial {
 	return ""
 }
 
+// judges reports whether the sender takes a denial for an answer.
+func (r Request) judges(denial transcript.Denial, status int) bool {
+	return slices.Contains(r.Judges, denial) || (status == http.StatusServiceUnavailable && slices.Contains(r.Judges, transcript.Unavailable))
+}
+
 // pauseAfter returns how long to wait before the request is sent again, and whether to do so.
 func (e *exchange) pauseAfter(response *http.Response, retries int) (time.Duration, bool) {
 	// A bare 503 can also come from a gateway that lost the answer, after the tool has run.
 	mayHaveRun := response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") == ""
-	if denialOf(response) != transcript.Throttled || slices.Contains(e.request.Judges, transcript.Throttled) ||
+	if denialOf(response) != transcript.Throttled || e.request.judges(transcript.Throttled, response.StatusCode) ||
 		retries == throttleRetries || (mayHaveRun && e.request.HasEffects) {
 		return 0, false
 	}

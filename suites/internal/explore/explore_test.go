@@ -236,7 +236,7 @@ func TestGivesAWriteOnlyWhatWasMadeOrSaved(t *testing.T) {
 			g := NewWithT(t)
 			g.Expect(calls).NotTo(MatchRegexp(`r-[2345]`))
 			g.Expect(strings.Contains(calls, "r-1")).To(Equal(c.booked))
-			g.Expect(book.Lacks == "room_id").To(Equal(!c.booked))
+			g.Expect(book.Lacks).To(Equal(map[bool]string{false: "room_id"}[c.booked]))
 		})
 	}
 }

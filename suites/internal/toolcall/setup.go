@@ -61,7 +61,7 @@ func (s *catalog) callForSetup(c *harness.Conn, step reports.Call) (variables.Va
 	for _, name := range slices.Sorted(maps.Keys(step.Save)) {
 		path, _ := variables.ParsePath(step.Save[name]) // the options were validated
 		var found bool
-		if values[name], found = path.In(reply.Message.Data()); !found {
+		if values[name], found = path.In(reply.Data()); !found {
 			return nil, fmt.Errorf("its response has no %s", step.Save[name])
 		}
 	}
