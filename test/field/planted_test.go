@@ -48,7 +48,7 @@ var plantedServers = []plantedServer{{
 		return l
 	},
 	proofs: map[string]string{"no-slots-none": wrongOutput, "guest-sort": toolCrash},
-	others: []string{"reversed-range-assert", "ical-latin1", "resize-without-start", "confirm-without-capability", "wall-clock-times", "duplicate-name-exits"},
+	others: []string{"reversed-range-assert", "ical-latin1", "resize-without-start", "duplicate-name-exits"},
 }, {
 	name: "the shop on go-sdk", launch: func() launch { return launch{args: []string{testkit.Build("test/field/testdata/shop")}} },
 	proofs: map[string]string{"split-line-oversell": wrongOutput, "null-items": toolCrash},

@@ -67,6 +67,12 @@ func (d *drawing) draw() any {
 			given(d) // it may set the moment for all fields
 		}
 	}
+	// A length takes both ends of a range, though they may be optional.
+	for _, f := range d.op.fields {
+		if d.when.length != 0 && f.clock != nil && f.depth == 1 {
+			d.given[f] = true
+		}
+	}
 	d.uses, d.madeUp = nil, nil
 	if len(d.op.roots) == 0 {
 		return nil
