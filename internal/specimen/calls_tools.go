@@ -12,7 +12,9 @@ const (
 	CallSilence   = "UklGRiYAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQIAAACAgA=="
 
 	callCountSteps = 3
-	callCountPause = 15 * time.Millisecond
+	callCountPause = 5 * time.Millisecond
+	// firstCountPause leaves a client the time to cancel.
+	firstCountPause = 400 * time.Millisecond
 )
 
 func callTools() []Tool {
@@ -79,13 +81,20 @@ func callMeasure(c *Call, arguments object) object {
 	return c.Result(object{"content": []object{TextBlock(string(Encode(measured)))}, "structuredContent": measured})
 }
 
+type hasCounted struct{}
+
 func CallCount(c *Call, _ object) object {
 	c.Log("debug", "Counting.")
+	pause := callCountPause
+	if _, again := c.Session.Values.LoadOrStore(hasCounted{}, true); !again && (c.Header == nil || !c.IsStateless()) {
+		pause = firstCountPause
+	}
 	for step := range callCountSteps {
 		c.Progress(step + 1)
-		if !CallPause(c, callCountPause) {
+		if !CallPause(c, pause) {
 			return nil
 		}
+		pause = callCountPause
 	}
 	c.Log("warning", "Out of fingers.")
 	return c.ToolText("Counted.")

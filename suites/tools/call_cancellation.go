@@ -2,6 +2,7 @@ package tools
 
 import (
 	"slices"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
@@ -10,7 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites/internal/section"
 )
 
-const cancellationProbe = "The first allowed call that reports progress is cancelled at that point and made again, which shows how long it would have run."
+const cancellationProbe = "The first allowed call that reports progress and goes on working is cancelled and made again, which shows how long it would have run."
 
 const noProgress = "No allowed tool reported progress for long enough to be cancelled."
 
@@ -51,14 +52,39 @@ var cancellationStopsWork = &harness.Check{
 	NotSeen:    noProgress,
 }
 
-// cancelAndRepeat cancels a call that is reporting progress, and returns the outcome of making it again.
-// The second call is both the control and the clock: by its end, the first would have ended too.
+// cancellationRace is also judged on a tool at work.
+var cancellationRace = harness.Ref("cancellation/race-harmless")
+
+// longEnoughToCancel is how long a call has to go on. A quicker one would end as the cancellation comes, and the verdict would hang on that race.
+const longEnoughToCancel = 80 * time.Millisecond
+
+// cancelAndRepeat cancels a call that is at work, and returns the outcome of making it again.
+// If the process then ends, a third call on a new one shows whether the cancellation or the tool was the cause.
 func (t *caller) cancelAndRepeat(first *callOutcome) *callOutcome {
-	t.cancellations--
 	first.pending.Cancel()
 	second := t.start(first.Call)
 	t.follow(second, false)
+	if second.reply == nil || !second.reply.IsLost() || t.Transport() != spec.Stdio || t.CallsLeft(first.Name) == 0 {
+		return second
+	}
+	t.Excuse(second.reply)
+	t.abandon()
+	third := t.start(first.Call)
+	if t.follow(third, false); third.reply != nil && third.reply.Answer != nil {
+		t.For(cancellationRace).About(first.Name).Fail(second.reply, "After a call of %q was cancelled, the next request got %s. A call that is left to run is answered.", first.Name, second.reply)
+	}
+	return third
+}
 
+// cancelAtProgress judges the cancellation of a call that has reported progress, unless that ends soon. It returns the outcome that counts.
+// The second call is both the control and the clock: by its end, the first would have ended too.
+func (t *caller) cancelAtProgress(first *callOutcome) *callOutcome {
+	if t.Await(nil, harness.During(first.pending), harness.UpTo(longEnoughToCancel)); first.pending.IsDone() {
+		t.follow(first, false)
+		return first
+	}
+	t.cancellations--
+	second := t.cancelAndRepeat(first)
 	events := t.Events()
 	if !slices.Contains(events, first.pending.Request) || len(second.progress) == 0 {
 		return second

@@ -85,7 +85,7 @@ func callTools(c *harness.Conn) {
 		for _, check := range []*harness.Check{cancellationNoResponse, cancellationStopsWork} {
 			c.For(check).Untested(reports.NotSeen, "Without a session, the server cannot tell whose request a cancellation names.")
 		}
-	} else if c.Wants(cancellationNoResponse) || c.Wants(cancellationStopsWork) {
+	} else if c.Wants(cancellationNoResponse) || c.Wants(cancellationStopsWork) || c.Wants(cancellationRace) {
 		t.cancellations = 3
 	}
 	t.setLogLevel("debug")
@@ -105,7 +105,7 @@ func (t *caller) firstCall(call toolcall.Call) *callOutcome {
 	o := t.start(call)
 	mayCancel := t.cancellations > 0 && call.MayRepeat() && t.CallsLeft(call.Name) > 0
 	if t.follow(o, mayCancel); mayCancel && o.reply == nil && len(o.progress) > 0 {
-		o = t.cancelAndRepeat(o)
+		o = t.cancelAtProgress(o)
 	}
 	o = t.judgeToken(t.finish(o))
 	if o.succeeded() && (o.ReadOnly || (o.MayRepeat() && t.Options().Calls.Tools == harness.AllTools)) {

@@ -53,7 +53,7 @@ var toolCalls = &harness.Scenario{
 	Run:          callTools,
 	Judges: slices.Concat([]*harness.Check{
 		callArgumentsValidated, callErrorsInResult, callArgumentErrorsInResult, toolcall.OutputMatches, callErrorOutputMatches, callListChangeAnnounced,
-		cancellationNoResponse, cancellationStopsWork, nameHeaderMatches, resumesOwnStream, progressTokenAccepted,
+		cancellationNoResponse, cancellationStopsWork, cancellationRace, nameHeaderMatches, resumesOwnStream, progressTokenAccepted,
 		noCrash, linksReadable, callsKeptApart, pingDuringCall, resourcesNoCrash, promptsNoCrash,
 	}, paramHeaderChecks),
 }

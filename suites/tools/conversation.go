@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/text"
@@ -30,8 +29,6 @@ var callsKeptApart = &harness.Check{
 // conversationCalls is the most that converse makes of one tool, unless results seem to be mixed up.
 const conversationCalls = 11
 
-const longEnoughToCancel = 80 * time.Millisecond
-
 // converse varies what goes on around a call that has worked.
 func (t *caller) converse(tool *exploredTool, arguments []explore.Object) {
 	t.reconnect()
@@ -45,11 +42,10 @@ func (t *caller) converse(tool *exploredTool, arguments []explore.Object) {
 	if !t.report(tool, t.callAgain(tool, first, explore.Attempt{}, harness.WithoutMeta("progressToken")), "without a progress token") {
 		return
 	}
-	// A quick call would end as the cancellation comes, and the verdict would hang on that race.
 	if first.ReadOnly && !t.lacksSession() && tool.quickest >= longEnoughToCancel {
-		running := t.start(first).pending
-		t.Await(nil, harness.During(running), harness.UpTo(tool.quickest/4))
-		if running.Cancel(); !t.report(tool, t.callAgain(tool, first, explore.Attempt{}), "after a call that was cancelled") {
+		running := t.start(first)
+		t.Await(nil, harness.During(running.pending), harness.UpTo(tool.quickest/4))
+		if !t.report(tool, t.finishAgain(tool, t.cancelAndRepeat(running), explore.Attempt{}), "after a call that was cancelled") {
 			return
 		}
 	}

@@ -60,10 +60,16 @@ func runsCode(call toolcall.Call) bool {
 		((takes("code") || takes("source")) && slices.ContainsFunc([]string{"run", "exec", "eval", "compile", "pars"}, says))
 }
 
-// callAgain calls a tool that has succeeded. A call that times out is a hang only if nothing explains the time, and it does so twice.
+// callAgain calls a tool that has succeeded.
 func (t *caller) callAgain(tool *exploredTool, call toolcall.Call, attempt explore.Attempt, options ...harness.Option) *callOutcome {
 	o := t.start(call, options...)
 	t.follow(o, false)
+	return t.finishAgain(tool, o, attempt)
+}
+
+// finishAgain finishes a call of a tool that has succeeded. One that times out is a hang only if nothing explains the time, and it does so twice.
+func (t *caller) finishAgain(tool *exploredTool, o *callOutcome, attempt explore.Attempt) *callOutcome {
+	call, options := o.Call, o.options
 	encoded, _ := text.JSON(call.Arguments) // they were just sent
 	switch {
 	case o.reply == nil && (attempt.AsksForMore || len(encoded) > 2000):

@@ -69,7 +69,7 @@ var cancellationRace = &harness.Check{
 	Section: "basic/utilities/cancellation#timing-considerations",
 	Also:    []spec.Section{"basic/patterns/cancellation#timing-considerations"},
 	Rule:    "A cancellation that comes just before or just after the response does no harm.",
-	Sends:   "A probe request that is cancelled after its response, and one that is cancelled at once. Where closing the stream is the signal, it is closed as soon as it opens.",
+	Sends:   "A probe request that is cancelled after its response, and one that is cancelled at once. Where closing the stream is the signal, it is closed as soon as it opens. On stdio, also an allowed tool call that is cancelled at work.",
 	Passes:  "The next request is answered as before. The cancelled one may be answered or not.",
 	Fix:     "Handle notifications/cancelled, and do nothing where its request is no longer running.",
 	Start:   harness.SharedDirty,

@@ -105,7 +105,7 @@ func countsUntilCancelled(inNextCount func(first *specimen.Call)) func(*specimen
 			c.Session.Values.Store(firstCount{}, nil)
 			inNextCount(first)
 		case isLater:
-		case specimen.CallPause(c, 3*time.Second):
+		case specimen.CallPause(c, time.Second):
 			c.Session.Values.Store(firstCount{}, nil)
 		default:
 			return nil
@@ -126,6 +126,9 @@ func cancellationQuirks() []specimen.Quirk {
 			first.Progress(3)
 			finish(first)
 		}),
+	}, {
+		Name: "cancel-of-call-exits", Breaks: "cancellation/race-harmless", Summary: "exits when a tool at work is cancelled", Transport: "stdio",
+		Setup: countsUntilCancelled(func(first *specimen.Call) { hook.Crash(first) }),
 	}, {
 		Name: "cancel-too-late", Summary: "sends the result of a call that was past stopping when it was cancelled", Transport: "stdio",
 		Setup: countsUntilCancelled(finish),
