@@ -157,8 +157,9 @@ func (r *runner) judge(ctx context.Context) (*reports.Report, error) {
 		progress.end()
 		tell("%s", message)
 	}
+	job.Notices = r.Notices
 	if len(r.Withheld) > 0 {
-		job.Notices = []string{fmt.Sprintf("%s names another server, so these keys of it were not used: %s.", r.File, text.List(r.Withheld, "and"))}
+		job.Notices = append(job.Notices, fmt.Sprintf("%s names another server, so these keys of it were not used: %s.", r.File, text.List(r.Withheld, "and")))
 	}
 	return job.Run(ctx)
 }

@@ -1,4 +1,4 @@
-// Package clientfile reads the lists of servers that MCP clients keep: mcpServers, and VS Code's servers.
+// Package clientfile reads the lists of servers that MCP clients keep: mcpServers, and those of VS Code, Codex and Zed.
 package clientfile
 
 import (
@@ -29,6 +29,8 @@ type Given struct {
 	Secret func(value string)
 	// Input is told each further file that is read.
 	Input func(path string)
+	// Notice is told why a server that is not disabled is left out.
+	Notice func(sentence string)
 	// Variable resolves NAME or NAME:-DEFAULT from the environment.
 	Variable func(reference string) (string, error)
 	// Env and Header overrule the file's, whose variables then need not be set.
@@ -38,28 +40,42 @@ type Given struct {
 
 type file struct {
 	Given
+	client    client
 	workspace string
-	// The clients differ in what they expand.
-	isVSCode, isGemini bool
-	inputs             map[string]map[string]userfile.Node // the keys of each, by id
+	isGemini  bool
+	inputs    map[string]map[string]userfile.Node // the keys of each, by id
 }
 
 // Read returns the named servers, or all that are not disabled. Keys that only a client needs are ignored.
 func Read(path string, names []string, given Given) ([]Server, error) {
-	root, err := parse(path)
+	if isBundle(path) {
+		return nil, explainBundle(path)
+	}
+	data, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := parse(path, data)
 	if err != nil {
 		return nil, err
 	}
 	f := &file{Given: given, inputs: map[string]map[string]userfile.Node{}}
-	folder, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	f.workspace, f.isGemini = workspaceOf(folder), filepath.Base(folder) == ".gemini"
 	entries, err := f.entries(root)
 	if err != nil {
 		return nil, err
 	}
+	if len(entries) == 0 {
+		return nil, explainNoServers(path, data)
+	}
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	f.isGemini = filepath.Base(folder) == ".gemini"
+	if f.workspace, err = f.client.workspace(folder); err != nil {
+		return nil, err
+	}
+	var leftOut error
 	var known []string
 	var servers []Server
 	for _, entry := range entries {
@@ -70,11 +86,19 @@ func Read(path string, names []string, given Given) ([]Server, error) {
 		if known = append(known, name); len(names) > 0 && !slices.Contains(names, name) {
 			continue
 		}
-		keys, err := entry.Value.Map(fmt.Sprintf("the server %q", name))
+		keys, err := f.client.keys(entry)
 		if err != nil {
 			return nil, err
 		}
 		if len(names) == 0 && (is(keys["disabled"], "true") || is(keys["enabled"], "false")) {
+			continue
+		}
+		if f.client.isExtension(keys) {
+			leftOut = entry.Key.Errorf("the server %q comes from an extension of Zed, so the file has no command for it; judge it with mcp-conform run -- COMMAND", name)
+			if len(names) > 0 {
+				return nil, leftOut
+			}
+			f.Notice(fmt.Sprintf("The server %q was not judged: it comes from an extension of Zed, so the file has no command for it.", name))
 			continue
 		}
 		target, err := f.target(entry.Key, keys)
@@ -89,7 +113,7 @@ func Read(path string, names []string, given Given) ([]Server, error) {
 		}
 	}
 	if len(servers) == 0 {
-		return nil, fmt.Errorf("%s: every server is disabled; to judge one all the same, name it with --server", path)
+		return nil, cmp.Or(leftOut, fmt.Errorf("%s: every server is disabled; to judge one all the same, name it with --server", path))
 	}
 	return servers, nil
 }
@@ -98,17 +122,10 @@ func is(node userfile.Node, value string) bool {
 	return !node.IsNull() && strings.EqualFold(node.Value, value)
 }
 
-// workspaceOf returns the project that a file in the folder belongs to. Clients keep theirs in it, or in a folder of their own there.
-func workspaceOf(folder string) string {
-	if slices.Contains([]string{".vscode", ".cursor", ".gemini", ".roo"}, filepath.Base(folder)) {
-		return filepath.Dir(folder)
-	}
-	return folder
-}
-
 func (f *file) entries(root userfile.Node) ([]userfile.Field, error) {
 	keys, err := root.Map("the file")
-	if err == nil && !keys["mcp"].IsNull() && keys["mcpServers"].IsNull() && keys["servers"].IsNull() {
+	hasList := slices.ContainsFunc(lists, func(l list) bool { return !keys[l.key].IsNull() })
+	if err == nil && !hasList && !keys["mcp"].IsNull() {
 		keys, err = keys["mcp"].Map("mcp") // VS Code's settings.json
 	}
 	if err != nil {
@@ -119,17 +136,17 @@ func (f *file) entries(root userfile.Node) ([]userfile.Field, error) {
 			f.inputs[input["id"].Value] = input
 		}
 	}
-	f.isVSCode = !keys["servers"].IsNull()
 	var entries []userfile.Field
-	for _, key := range []string{"mcpServers", "servers"} {
-		fields, err := keys[key].Fields(key)
+	for _, list := range lists {
+		// Only mcpServers and servers go together.
+		if keys[list.key].IsNull() || (len(entries) > 0 && list.client != vsCode) {
+			continue
+		}
+		fields, err := keys[list.key].Fields(list.key)
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, fields...)
-	}
-	if len(entries) == 0 {
-		return nil, fmt.Errorf(`%s: the file lists no server under "mcpServers" or "servers"`, root.Path)
+		f.client, entries = list.client, append(entries, fields...)
 	}
 	return entries, nil
 }
@@ -149,6 +166,9 @@ func (f *file) target(name userfile.Node, keys map[string]userfile.Node) (target
 		return target, address.Errorf("the url is empty")
 	}
 	target.Header, err = f.headers(keys["headers"])
+	if err == nil && f.client == codex {
+		err = f.codexHeaders(target.Header, keys)
+	}
 	return target, err
 }
 
@@ -167,7 +187,12 @@ func (f *file) process(keys map[string]userfile.Node) (target harness.Target, er
 		return target, err
 	}
 	target.Dir = cmp.Or(target.Dir, f.workspace)
-	if target.Env, err = f.envFile(keys["envFile"]); err != nil {
+	if f.client == codex {
+		target.Env, err = f.codexEnv(keys["env_vars"])
+	} else {
+		target.Env, err = f.envFile(keys["envFile"])
+	}
+	if err != nil {
 		return target, err
 	}
 	variables, err := f.pairs("env", keys["env"], func(name string) bool {
@@ -175,14 +200,14 @@ func (f *file) process(keys map[string]userfile.Node) (target harness.Target, er
 	})
 	for _, variable := range variables {
 		// VS Code adds to the PATH, where the others replace it.
-		if inherited := os.Getenv("PATH"); f.isVSCode && strings.EqualFold(variable.name, "PATH") && inherited != "" {
+		if inherited := os.Getenv("PATH"); f.client == vsCode && strings.EqualFold(variable.name, "PATH") && inherited != "" {
 			variable.value = inherited + string(filepath.ListSeparator) + variable.value
 		}
 		target.Env = append(target.Env, variable.name+"="+variable.value)
 	}
 	fields, _ := keys["env"].Fields("env") // pairs has returned the error
 	for _, field := range fields {
-		if f.isVSCode && field.Value.IsNull() {
+		if f.client == vsCode && field.Value.IsNull() {
 			target.Env = append(target.Env, field.Key.Value)
 		}
 	}
@@ -190,16 +215,23 @@ func (f *file) process(keys map[string]userfile.Node) (target harness.Target, er
 }
 
 func (f *file) headers(node userfile.Node) (http.Header, error) {
-	pairs, err := f.pairs("headers", node, func(name string) bool { return len(f.Header.Values(name)) > 0 })
+	pairs, err := f.pairs("headers", node, f.hasHeader)
 	header := http.Header{}
 	for _, pair := range pairs {
-		value := strings.TrimSpace(pair.value)
-		if !httpguts.ValidHeaderFieldName(pair.name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, node.Errorf("the header %q holds a character that HTTP does not allow", pair.name)
-		}
-		header.Add(pair.name, value)
+		err = cmp.Or(err, addHeader(header, pair, node))
 	}
 	return header, err
+}
+
+func (f *file) hasHeader(name string) bool { return len(f.Header.Values(name)) > 0 }
+
+func addHeader(header http.Header, p pair, place userfile.Node) error {
+	value := strings.TrimSpace(p.value)
+	if !httpguts.ValidHeaderFieldName(p.name) || !httpguts.ValidHeaderFieldValue(value) {
+		return place.Errorf("the header %q holds a character that HTTP does not allow", p.name)
+	}
+	header.Add(p.name, value)
+	return nil
 }
 
 type pair struct{ name, value string }

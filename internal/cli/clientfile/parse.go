@@ -3,6 +3,9 @@ package clientfile
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -15,26 +18,44 @@ import (
 // maxBrackets keeps the parser, which recurses, within the stack.
 const maxBrackets = 200_000
 
-// parse reads JSON with comments and trailing commas into the nodes that the other files of users have.
-func parse(path string) (userfile.Node, error) {
+// codexTable tells Codex's file under another name than *.toml.
+var codexTable = regexp.MustCompile(`(?m)^[ \t]*\[mcp_servers[.\]]`)
+
+func readText(path string) ([]byte, error) {
 	data, err := userfile.Read(path)
 	switch {
 	case err != nil:
-		return userfile.Node{}, err
+		return nil, err
 	case len(bytes.TrimSpace(data)) == 0:
-		return userfile.Node{}, fmt.Errorf("%s: the file is empty", path)
+		return nil, fmt.Errorf("%s: the file is empty", path)
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
-		return userfile.Node{}, fmt.Errorf("%s: the file is not UTF-8 text; save it as UTF-8", path)
-	case bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets:
+		return nil, fmt.Errorf("%s: the file is not UTF-8 text; save it as UTF-8", path)
+	}
+	return append(data, '\n'), nil // which ends a comment on the last line
+}
+
+// parse reads JSON or TOML into the nodes that the other files of users have.
+func parse(path string, data []byte) (userfile.Node, error) {
+	if hasExtension(path, ".toml") || codexTable.Match(data) {
+		return parseTOML(path, data)
+	}
+	return parseJSON(path, data)
+}
+
+func hasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+// parseJSON allows comments and trailing commas.
+func parseJSON(path string, data []byte) (userfile.Node, error) {
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxBrackets {
 		return userfile.Node{}, fmt.Errorf("%s: the file has more than the limit of %d objects and lists", path, maxBrackets)
 	}
-	data = append(data, '\n') // which ends a comment on the last line
 	value, err := hujson.Parse(data)
 	if err != nil {
 		return userfile.Node{}, fmt.Errorf("%s: not valid JSON: %s", path, syntaxFault(err))
 	}
-	c := converter{data: data, line: 1}
-	return userfile.Node{Node: c.convert(value), Path: path}, nil
+	return userfile.Node{Node: convertJSON(value, &lineCounter{data: data}), Path: path}, nil
 }
 
 // syntaxFault leaves out the value that the parser quotes, which may be a secret.
@@ -46,26 +67,30 @@ func syntaxFault(err error) string {
 	return fault
 }
 
-// converter counts lines as it goes through the file.
-type converter struct {
-	data         []byte
-	offset, line int
+// lineCounter gives the lines of offsets that only grow.
+type lineCounter struct {
+	data           []byte
+	offset, breaks int
 }
 
-func (c *converter) convert(value hujson.Value) *yaml.Node {
-	c.line += bytes.Count(c.data[c.offset:value.StartOffset], []byte("\n"))
-	c.offset = value.StartOffset
-	node := &yaml.Node{Line: c.line}
+func (c *lineCounter) at(offset int) int {
+	c.breaks += bytes.Count(c.data[c.offset:offset], []byte("\n"))
+	c.offset = offset
+	return c.breaks + 1
+}
+
+func convertJSON(value hujson.Value, lines *lineCounter) *yaml.Node {
+	node := &yaml.Node{Line: lines.at(value.StartOffset)}
 	switch v := value.Value.(type) {
 	case *hujson.Object:
 		node.Kind = yaml.MappingNode
 		for _, member := range v.Members {
-			node.Content = append(node.Content, c.convert(member.Name), c.convert(member.Value))
+			node.Content = append(node.Content, convertJSON(member.Name, lines), convertJSON(member.Value, lines))
 		}
 	case *hujson.Array:
 		node.Kind = yaml.SequenceNode
 		for _, element := range v.Elements {
-			node.Content = append(node.Content, c.convert(element))
+			node.Content = append(node.Content, convertJSON(element, lines))
 		}
 	case hujson.Literal:
 		node.Kind, node.Tag, node.Value = yaml.ScalarNode, "!!str", v.String()

@@ -17,8 +17,8 @@ var (
 
 func (f *file) text(what string, node userfile.Node) (string, error) {
 	written, err := node.Text(what)
-	if err != nil {
-		return "", err
+	if err != nil || f.client == codex || f.client == zed { // which have no variables
+		return written, err
 	}
 	if f.isGemini {
 		// Gemini CLI also takes $NAME, and leaves it as it is where that is not set.
@@ -39,7 +39,7 @@ func (f *file) text(what string, node userfile.Node) (string, error) {
 // fromHome expands a leading ~ in a command, an argument or a path, as VS Code does.
 func (f *file) fromHome(word string) string {
 	home, err := os.UserHomeDir()
-	if rest, found := strings.CutPrefix(word, "~"); found && f.isVSCode && err == nil && (rest == "" || rest[0] == '/' || rest[0] == '\\') {
+	if rest, found := strings.CutPrefix(word, "~"); found && f.client == vsCode && err == nil && (rest == "" || rest[0] == '/' || rest[0] == '\\') {
 		return home + rest
 	}
 	return word

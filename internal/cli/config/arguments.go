@@ -10,6 +10,7 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
+	"github.com/mcp-conform/mcp-conform/internal/cli/clientfile"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 	"github.com/mcp-conform/mcp-conform/internal/userfile"
 )
@@ -40,6 +41,8 @@ func (s *Settings) takeArguments(args []string, dash int) error {
 	case len(args) > 1 && isURL(args[len(args)-1]) && IsCommand(args[0]) && !exists(args[0], ""):
 		// Not shown, since they may be the rest of a header.
 		return errors.New("unexpected words before the URL: a flag's value with spaces needs quotes, as in -H 'Name: some value'")
+	case len(args) == 1 && IsCommand(args[0]) && clientfile.IsLikely(args[0]):
+		return fmt.Errorf("a file goes after --servers, as in: mcp-conform run --servers %s", secret.QuoteCommand(args))
 	case IsCommand(args[0]):
 		return MissingDash(args)
 	case len(args) > 1:

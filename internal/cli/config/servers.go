@@ -68,7 +68,8 @@ func (s *Settings) ownServer() error {
 func (s *Settings) clientServers() error {
 	servers, err := clientfile.Read(s.clientFile, s.serverNames, clientfile.Given{
 		Variable: s.lookUp, Secret: s.Secrets.Add, Env: s.env, Header: s.header,
-		Input: func(path string) { s.envFiles = append(s.envFiles, path) },
+		Notice: func(sentence string) { s.Notices = append(s.Notices, sentence) },
+		Input:  func(path string) { s.envFiles = append(s.envFiles, path) },
 	})
 	if err != nil {
 		return err

@@ -30,6 +30,8 @@ type Settings struct {
 
 	// Withheld lists the keys of the file that are for its own target, where the command line names another.
 	Withheld []string
+	// Notices name the servers of a client's file that cannot be judged.
+	Notices []string
 	// ScenariosMayCall is false where the scenarios come from such a file.
 	ScenariosMayCall bool
 
