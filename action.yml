@@ -24,7 +24,7 @@ inputs:
 outputs:
   verdict:
     description: '`pass`, `fail`, or `error` if there is no verdict.'
-    value: ${{ steps.judge.outputs.verdict }}
+    value: ${{ steps.judge.outputs.verdict || 'error' }}
   report-directory:
     description: The folder of all reports. Like their paths, it is empty if none was written.
     value: ${{ steps.judge.outputs.report-directory }}
@@ -50,6 +50,30 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: find
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/internal/cli/action/install.sh" find
+
+    - id: cache
+      if: steps.find.outputs.key
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/mcp-conform-bin
+        key: ${{ steps.find.outputs.key }}
+
+    - if: steps.find.outputs.key && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        KEY: ${{ steps.find.outputs.key }}
+      run: bash "$GITHUB_ACTION_PATH/internal/cli/action/install.sh" build "$KEY"
+
+    # Saved here and not when the job ends: a red job saves it too, and the server has not yet run.
+    - if: steps.find.outputs.key && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ runner.temp }}/mcp-conform-bin
+        key: ${{ steps.find.outputs.key }}
+
     - id: judge
       shell: bash
       # An expression in the script would become code. In the environment it stays data.
@@ -61,5 +85,4 @@ runs:
         MCP_CONFORM_ACTION_CONTRACT: ${{ inputs.contract }}
         MCP_CONFORM_ACTION_ARGS: ${{ inputs.args }}
         MCP_CONFORM_ACTION_WORKING_DIRECTORY: ${{ inputs.working-directory }}
-        MCP_CONFORM_ACTION_REF: ${{ github.action_ref }}
-      run: exec bash "$GITHUB_ACTION_PATH/internal/cli/action/run.sh"
+      run: exec "$RUNNER_TEMP/mcp-conform-bin/mcp-conform" github-action

@@ -1,11 +1,10 @@
 //go:build full && unix
 
-package main
+package action
 
 import (
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -25,43 +24,28 @@ const (
 	quick = "--only lifecycle/unknown-version --revision 2025-11-25"
 )
 
+// goSettings would each break the build.
+var goSettings = []string{"GOOS=plan9", "GOFLAGS=-mod=vendor", "GOTOOLCHAIN=local", "GOROOT=/nowhere", "GOWORK=/nowhere/go.work", "CGO_ENABLED=1"}
+
 var _ = Describe("the Action", func() {
 	var j *job
 	BeforeEach(func() {
-		j = &job{workspace: GinkgoT().TempDir()}
+		j = &job{workspace: GinkgoT().TempDir(), temp: first.temp, actionPath: first.actionPath, cache: first.cache}
 		specimen := shellescape.Quote(testkit.Specimen(spec.Stdio).Command[0])
 		write(j.workspace, "server", "#!/bin/sh\nexec "+specimen+` "$@"`)
 		write(j.workspace, "recorder", "#!/bin/sh\nprintf '%s\\0' \"$@\" >words.$$; mv words.$$ words; env >env.$$; mv env.$$ env\nexec "+specimen)
 	})
 
-	expectReports := func(s *step, code int, verdict string) {
-		GinkgoHelper()
-		Expect(s.ExitCode()).To(Equal(code))
-		Expect(s.outputs).To(HaveKeyWithValue("verdict", verdict))
-		Expect(s.outputs).To(HaveLen(len(metadata.Outputs)))
-		Expect(read(s.outputs["json-report"])).To(MatchRegexp(`"verdict": ?"%s"`, verdict))
-		for name, mark := range map[string]string{"junit": "<testsuites", "sarif": "2.1.0", "html": "<html", "badge": "<svg", "markdown": "#"} {
-			Expect(filepath.Dir(s.outputs[name+"-report"])).To(Equal(s.outputs["report-directory"]))
-			Expect(read(s.outputs[name+"-report"])).To(ContainSubstring(mark))
-		}
-	}
-	expectRefusal := func(s *step, code int, message string) {
-		GinkgoHelper()
-		Expect(s.ExitCode()).To(Equal(code))
-		Expect(s.outputs).To(Equal(map[string]string{"verdict": "error"}))
-		Expect(s.log()).To(ContainSubstring(message))
-		Expect(s.log()).To(MatchRegexp(`(?m)^::error title=mcp-conform::\w`))
-	}
-
-	It("has no expression in its script", func() {
-		Expect(metadata.Runs.Steps[0].Run).NotTo(ContainSubstring("${{"))
+	It("has no expression in its scripts", func() {
+		Expect(metadata.Runs.Steps).To(HaveEach(HaveField("Run", Not(ContainSubstring("${{")))))
 	})
 
 	It("passes a correct server, given only its command", func() {
 		s := j.run(with{"command": "./server"})
 		expectReports(s, 0, "pass")
-		Expect(read(s.outputs["json-report"])).To(MatchRegexp(`"toolVersion": ?"v1.2.3"`))
+		Expect(read(s.outputs["json-report"])).To(MatchRegexp(`"toolVersion": ?"main"`))
 		Expect(read(s.files, "GITHUB_STEP_SUMMARY")).To(HavePrefix(read(s.outputs["markdown-report"])))
+		Expect(s.log()).NotTo(ContainSubstring("Build mcp-conform"), "an earlier step has built it")
 		Expect(os.ReadDir(j.workspace)).To(HaveLen(2), "it leaves nothing in the workspace")
 	})
 
@@ -163,47 +147,32 @@ var _ = Describe("the Action", func() {
 		Entry("a missing folder", with{"command": "./server", "working-directory": "nowhere"}, "working-directory: chdir nowhere"),
 	)
 
-	It("builds whatever the job's settings for Go, and leaves them to the server and to later steps", func() {
-		j.env = []string{"GOOS=plan9", "GOFLAGS=-mod=vendor", "GOTOOLCHAIN=local", "GOROOT=/nowhere", "GOWORK=/nowhere/go.work", "CGO_ENABLED=1", "PATH=" + os.Getenv("PATH")}
+	It("leaves the job's settings for Go to the server and to later steps", func() {
+		j.env = append(goSettings, "PATH="+os.Getenv("PATH"))
 		s := j.run(with{"command": "./recorder", "args": quick})
 		expectReports(s, 0, "pass")
 		Expect(strings.Split(read(j.workspace, "env"), "\n")).To(ContainElements(j.env))
 		Expect(read(j.workspace, "env")).NotTo(ContainSubstring("MCP_CONFORM_ACTION_"))
 		Expect(read(s.files, "GITHUB_ENV") + read(s.files, "GITHUB_PATH")).To(BeEmpty())
 	})
-
-	Context("without Go on the PATH", func() {
-		var cache string
-		BeforeEach(func() {
-			bin := GinkgoT().TempDir()
-			for _, name := range []string{"bash", "env"} {
-				Expect(os.Symlink(lookPath(name), filepath.Join(bin, name))).To(Succeed())
-			}
-			cache = GinkgoT().TempDir()
-			j.env = []string{"PATH=" + bin, "RUNNER_TOOL_CACHE=" + cache}
-		})
-
-		It("takes the newest in the runner's cache", func() {
-			write(cache, "go/1.9.7/x64/bin/go", "#!/bin/sh\nexit 1")
-			write(cache, "go/1.24.0/x64/bin/go", "#!/bin/sh\nexit 1")
-			write(cache, "go/1.26.0/x64/bin/go", "#!/bin/sh\nexec "+shellescape.Quote(lookPath("go"))+` "$@"`)
-			expectReports(j.run(with{"command": "./server", "args": quick}), 0, "pass")
-		})
-
-		It("has no verdict if the build fails", func() {
-			write(cache, "go/1.26.0/x64/bin/go", "#!/bin/sh\nexit 1")
-			expectRefusal(j.run(with{"command": "./server"}), 3, "could not be built")
-		})
-
-		It("says what to add if there is none", func() {
-			expectRefusal(j.run(with{"command": "./server"}), 3, "Add actions/setup-go")
-		})
-	})
 })
 
-func lookPath(name string) string {
+func expectReports(s *step, code int, verdict string) {
 	GinkgoHelper()
-	path, err := exec.LookPath(name)
-	Expect(err).NotTo(HaveOccurred())
-	return path
+	Expect(s.ExitCode()).To(Equal(code))
+	Expect(s.outputs).To(HaveKeyWithValue("verdict", verdict))
+	Expect(s.outputs).To(HaveLen(len(metadata.Outputs)))
+	Expect(read(s.outputs["json-report"])).To(MatchRegexp(`"verdict": ?"%s"`, verdict))
+	for name, mark := range map[string]string{"junit": "<testsuites", "sarif": "2.1.0", "html": "<html", "badge": "<svg", "markdown": "#"} {
+		Expect(filepath.Dir(s.outputs[name+"-report"])).To(Equal(s.outputs["report-directory"]))
+		Expect(read(s.outputs[name+"-report"])).To(ContainSubstring(mark))
+	}
+}
+
+func expectRefusal(s *step, code int, message string) {
+	GinkgoHelper()
+	Expect(s.ExitCode()).To(Equal(code))
+	Expect(s.outputs).To(Equal(map[string]string{"verdict": "error"}))
+	Expect(s.log()).To(ContainSubstring(message))
+	Expect(s.log()).To(MatchRegexp(`(?m)^::error title=mcp-conform::\w`))
 }

@@ -1,5 +1,5 @@
-// Command action is the step of the GitHub Action: it turns the inputs into a run of the mcp-conform beside it, and the run into outputs.
-package main
+// Package action is the last step of the GitHub Action: it turns the inputs into a run of mcp-conform, and the run into outputs.
+package action
 
 import (
 	"cmp"
@@ -34,7 +34,8 @@ var reportNames = map[reports.Format]string{
 	reports.Markdown: "report.md", reports.HTML: "report.html", reports.Badge: "badge.svg",
 }
 
-func main() {
+// Run takes the inputs from the environment, and returns the exit code of the step.
+func Run() int {
 	code, reportDir, err := judge(takeInputs())
 	if err != nil {
 		annotate(err)
@@ -43,7 +44,7 @@ func main() {
 		annotate(err)
 		code = cmp.Or(code, exitNoVerdict)
 	}
-	os.Exit(code)
+	return code
 }
 
 // judge returns the exit code, and the folder of the reports if there are any.
@@ -90,7 +91,7 @@ func conform(arguments []string) (code int, err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), "mcp-conform"), arguments...)
+	cmd := exec.CommandContext(ctx, self, arguments...)
 	cmd.Dir = "." // which sets PWD
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	proctree.Interruptible(cmd)
