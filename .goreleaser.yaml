@@ -14,9 +14,13 @@ builds:
     ldflags:
       - -s -w -X github.com/mcp-conform/mcp-conform/internal/buildinfo.stamped=v{{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post: >-
+        .ci/cache/extras/packaging -platform {{ .Os }}/{{ .Arch }} -version {{ .Version }} -binary "{{ .Path }}"
+        -licenses .ci/cache/extras/THIRD-PARTY-LICENSES -out dist/packages
 
 archives:
-  # Without the version, releases/latest/download/NAME stays a valid address.
+  # Without the version, releases/latest/download/NAME stays a valid address. The Action's install.sh spells these names too.
   - name_template: "{{ .ProjectName }}_{{ .Os }}_{{ .Arch }}"
     formats: [tar.gz]
     format_overrides:
@@ -34,9 +38,13 @@ archives:
 checksum:
   name_template: checksums.txt
   algorithm: sha256
+  extra_files:
+    - glob: dist/packages/*
 
 release:
   github:
     owner: mcp-conform
     name: mcp-conform
   prerelease: auto
+  extra_files:
+    - glob: dist/packages/*
