@@ -3,9 +3,11 @@ package contracts
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/mcp-conform/mcp-conform/internal/jsonschema/compare"
 	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -85,11 +87,9 @@ func (s *Surface) CapabilityChanges(recorded, judged spec.Revision, after []stri
 		before[i] = cmp.Or(names[name], name)
 	}
 	for _, name := range topmost(before, after) {
-		kind := CapabilityDropped
-		// Some SDKs declare a list whether or not it has items, and a client works without the other two.
-		isUnused := (name == "tools" || name == "prompts") && len(s.Lists[List(name)]) == 0
-		if isUnused || strings.HasSuffix(name, ".listChanged") || strings.HasPrefix(name, "experimental.") {
-			kind = Risky
+		kind := Risky
+		if s.needs(name) {
+			kind = CapabilityDropped
 		}
 		changes = append(changes, Change{kind, "capability " + name, fmt.Sprintf("The capability %s is no longer declared.", name), before, after})
 	}
@@ -97,6 +97,21 @@ func (s *Surface) CapabilityChanges(recorded, judged spec.Revision, after []stri
 		changes = append(changes, Change{Added, "capability " + name, fmt.Sprintf("The capability %s is new.", name), before, after})
 	}
 	return changes
+}
+
+// needs reports whether a caller cannot do its work without a capability. SDKs declare many that the server does not use.
+func (s *Surface) needs(capability string) bool {
+	switch first, _, _ := strings.Cut(capability, "."); {
+	case first == "completions", first == "logging", first == "experimental", first != "extensions" && strings.HasSuffix(capability, ".listChanged"):
+		return false
+	case first == "tools", first == "prompts":
+		return len(s.Lists[List(first)]) > 0
+	case first == "resources":
+		return s.HasResources || len(s.Lists[Templates]) > 0
+	case first == "tasks":
+		return slices.ContainsFunc(slices.Collect(maps.Values(s.Lists[Tools])), func(tool Item) bool { return taskSupport(tool) != "forbidden" })
+	}
+	return true
 }
 
 // topmost returns the names that the others lack, without those below one of them.
@@ -136,6 +151,7 @@ func (l List) Changes(before, after Items, recorded, judged spec.Revision) (chan
 		successors = sameAddresses(gone, come)
 	}
 	renames := l.renames(before, after, gone, come)
+	var budget compare.Budget
 	for _, key := range sortedKeys(before) {
 		p := &pair{list: l, key: key, before: before[key], after: after[cmp.Or(successors[key], key)]}
 		switch {
@@ -144,7 +160,7 @@ func (l List) Changes(before, after Items, recorded, judged spec.Revision) (chan
 		case p.after == nil:
 			p.add(Removed, "", "was removed")
 		case l == Tools:
-			p.compareTools(recorded == judged || judged == spec.V20251125)
+			p.compareTools(&budget, recorded == judged || judged == spec.V20251125)
 		case l == Prompts:
 			p.comparePrompts()
 		default:

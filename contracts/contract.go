@@ -23,6 +23,8 @@ type Surface struct {
 	// Capabilities are sorted, and written with dots, as in resources.subscribe.
 	Capabilities []string
 	Lists        map[List]Items
+	// HasResources is set if the server listed any. They are data, so no more is kept of them.
+	HasResources bool
 }
 
 // List is one of the lists that a contract holds, by its name in the file and in a list's result.

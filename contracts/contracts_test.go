@@ -94,12 +94,19 @@ var _ = DescribeTable("a list",
 )
 
 var _ = It("tells a capability that a caller needs from one that it does not, and names only the topmost", func() {
-	before := contracts.CapabilitiesOf(decoded(`{"prompts":{},"tools":{"listChanged":true},"resources":{"subscribe":true},"extensions":{"a.b/c":{"key":"hidden"}}}`))
+	before := contracts.CapabilitiesOf(decoded(
+		`{"prompts":{},"completions":{},"tasks":{"list":{}},"tools":{"listChanged":true},"resources":{"subscribe":true},"extensions":{"a.b/c":{"key":"hidden"}}}`))
 	after := contracts.CapabilitiesOf(decoded(`{"tools":{"listChanged":false},"logging":{},"extensions":{}}`))
+	lost := func(kind, name string) string { return kind + ": The capability " + name + " is no longer declared." }
 	Expect(told((&contracts.Surface{Capabilities: before}).CapabilityChanges(spec.V20251125, spec.V20251125, after))).To(ConsistOf(
-		"risky: The capability prompts is no longer declared.", "risky: The capability tools.listChanged is no longer declared.",
-		"capability: The capability resources is no longer declared.", "capability: The capability extensions.a.b/c is no longer declared.",
-		"added: The capability logging is new.",
+		lost("risky", "prompts"), lost("risky", "completions"), lost("risky", "tasks"), lost("risky", "tools.listChanged"), lost("risky", "resources"),
+		lost("capability", "extensions.a.b/c"), "added: The capability logging is new.",
+	))
+	used := &contracts.Surface{Capabilities: before, HasResources: true, Lists: map[contracts.List]contracts.Items{
+		contracts.Prompts: {"a": {}}, contracts.Tools: {"a": {"execution": map[string]any{"taskSupport": "optional"}}},
+	}}
+	Expect(told(used.CapabilityChanges(spec.V20251125, spec.V20251125, after))).To(ContainElements(
+		lost("capability", "prompts"), lost("capability", "tasks"), lost("capability", "resources"), lost("risky", "completions"),
 	))
 })
 

@@ -80,7 +80,7 @@ func (f *file) contract() (*Contract, error) {
 	}
 	c := &Contract{Revisions: slices.Compact(slices.Sorted(slices.Values(f.Revisions))), Surfaces: map[spec.Revision]*Surface{}}
 	for revision, names := range f.Capabilities {
-		c.Surfaces[revision] = &Surface{slices.Sorted(slices.Values(names)), map[List]Items{Tools: {}, Prompts: {}, Templates: {}}}
+		c.Surfaces[revision] = &Surface{slices.Sorted(slices.Values(names)), map[List]Items{Tools: {}, Prompts: {}, Templates: {}}, f.HasResources}
 	}
 	for _, revision := range slices.Concat(c.Revisions, c.Recorded()) {
 		if _, err := time.Parse(time.DateOnly, string(revision)); err != nil {

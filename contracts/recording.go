@@ -10,6 +10,9 @@ import (
 
 // Recording collects a contract while a server is judged. Its zero value is ready, and it is safe for concurrent use.
 type Recording struct {
+	// Replaces is the contract that was stored before, or nil.
+	Replaces *Contract
+
 	mu       sync.Mutex
 	spoken   []spec.Revision
 	surfaces map[spec.Revision]*Surface
@@ -37,6 +40,11 @@ func (r *Recording) SetList(revision spec.Revision, list List, items Items) {
 	r.change(revision, func(s *Surface) { s.Lists[list] = items })
 }
 
+// SetHasResources notes that the server lists a resource.
+func (r *Recording) SetHasResources(revision spec.Revision) {
+	r.change(revision, func(s *Surface) { s.HasResources = true })
+}
+
 // Contract returns what was recorded, with mask applied to all its text. It fails unless each of the judged revisions was read in full.
 func (r *Recording) Contract(judged []spec.Revision, mask func(string) string) (*Contract, error) {
 	r.mu.Lock()
@@ -47,7 +55,7 @@ func (r *Recording) Contract(judged []spec.Revision, mask func(string) string) (
 		if seen == nil || seen.Capabilities == nil {
 			return nil, fmt.Errorf("the server's revisions and capabilities could not be read in %s", revision)
 		}
-		masked := &Surface{Capabilities: []string{}, Lists: map[List]Items{}}
+		masked := &Surface{Capabilities: []string{}, Lists: map[List]Items{}, HasResources: seen.HasResources}
 		for _, name := range seen.Capabilities {
 			masked.Capabilities = append(masked.Capabilities, mask(name))
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // compareTools looks at task support only where both sides can state it.
-func (p *pair) compareTools(hasTasks bool) {
+func (p *pair) compareTools(budget *compare.Budget, hasTasks bool) {
 	p.compareTexts(Reworded, "", p.before, p.after, "title", "description")
 	p.compareTexts(Reworded, "annotations.", p.before["annotations"], p.after["annotations"], "title")
 	p.compareHints()
@@ -21,7 +21,7 @@ func (p *pair) compareTools(hasTasks bool) {
 		maps.Copy(schema, objectOf(tool["inputSchema"]))
 		return schema
 	}
-	p.addAll(AcceptsLess, "input", compare.Input(inputOf(p.before), inputOf(p.after)))
+	p.addAll(AcceptsLess, "input", budget.Input(inputOf(p.before), inputOf(p.after)))
 	switch before, after := p.before["outputSchema"], p.after["outputSchema"]; {
 	case before == nil && after == nil:
 	case before == nil:
@@ -29,7 +29,7 @@ func (p *pair) compareTools(hasTasks bool) {
 	case after == nil:
 		p.add(PromisesLess, "output", "had a schema, and now has none")
 	default:
-		p.addAll(PromisesLess, "output", compare.Output(before, after))
+		p.addAll(PromisesLess, "output", budget.Output(before, after))
 	}
 }
 
@@ -77,9 +77,13 @@ func (p *pair) compareHints() {
 	}
 }
 
+func taskSupport(tool Item) string {
+	return cmp.Or(textOf(tool["execution"], "taskSupport"), "forbidden")
+}
+
 // compareTaskSupport knows that only "optional" takes both plain calls and tasks.
 func (p *pair) compareTaskSupport() {
-	old, now := cmp.Or(textOf(p.before["execution"], "taskSupport"), "forbidden"), cmp.Or(textOf(p.after["execution"], "taskSupport"), "forbidden")
+	old, now := taskSupport(p.before), taskSupport(p.after)
 	switch now {
 	case old:
 	case "optional":

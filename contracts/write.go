@@ -24,6 +24,7 @@ type file struct {
 	Tools         []jsontext.Value           `json:"tools"`
 	Prompts       []jsontext.Value           `json:"prompts"`
 	Templates     []jsontext.Value           `json:"resourceTemplates"`
+	HasResources  bool                       `json:"hasResources,omitzero"`
 }
 
 func (f *file) list(list List) *[]jsontext.Value {
@@ -37,7 +38,7 @@ const onlyIn = "onlyIn"
 func (c *Contract) Encode() ([]byte, error) {
 	f := file{FormatVersion: FormatVersion, Revisions: c.Revisions, Capabilities: map[spec.Revision][]string{}}
 	for revision, surface := range c.Surfaces {
-		f.Capabilities[revision] = surface.Capabilities
+		f.Capabilities[revision], f.HasResources = surface.Capabilities, f.HasResources || surface.HasResources
 	}
 	for _, list := range Lists() {
 		*f.list(list) = c.entries(list)

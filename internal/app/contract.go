@@ -55,7 +55,7 @@ func OpenContract(path string, use ContractUse, options harness.Options) (*Contr
 	if err != nil {
 		return nil, err
 	}
-	return &ContractFile{path: path, use: use, stored: stored}, nil
+	return &ContractFile{path: path, use: use, stored: stored, recording: contracts.Recording{Replaces: stored}}, nil
 }
 
 func (f *ContractFile) options() (*contracts.Contract, *contracts.Recording) {

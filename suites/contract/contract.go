@@ -53,7 +53,7 @@ var capabilitiesKept = &harness.Check{
 	ID: "contract/capabilities-kept", Level: spec.Must,
 	Section: "basic/lifecycle#capability-negotiation", Also: []spec.Section{"server/discover"},
 	Rule:   "The server still declares each capability and extension in the contract." + yourDemand,
-	Passes: "Each is declared. The loss of listChanged, of an experimental one, or of one whose list was empty only warns.",
+	Passes: "Each is declared. The loss of one that a caller can do without, or that the server did not use, only warns.",
 	Fix:    "Declare it again." + orAccept,
 }
 

@@ -47,6 +47,18 @@ func failures(report *reports.Report) (messages []string) {
 	return messages
 }
 
+func asksFor20250326(c *specimen.Call) bool {
+	return c.Params["protocolVersion"] == specimen.Rev20250326
+}
+func discovers(c *specimen.Call) bool { return c.Method == "server/discover" }
+
+func failing(when func(*specimen.Call) bool, status int) specimen.Quirk {
+	return specimen.Quirk{Handle: hook.When(when, func(c *specimen.Call) object {
+		c.Status = status
+		return c.Fail(spec.CodeInternalError, "Upstream")
+	})}
+}
+
 var _ = Describe("a contract", func() {
 	var correct *contracts.Contract
 	BeforeEach(func() { correct = record(serve()) })
@@ -96,13 +108,34 @@ var _ = Describe("a contract", func() {
 			Handle: hook.When(func(c *specimen.Call) bool { return c.Params["cursor"] != nil },
 				func(c *specimen.Call) object { return c.Fail(specimen.CodeInvalidParams, "Stale") }),
 		}),
-		Entry("an older revision meets an outage", specimen.Quirk{
-			Handle: hook.When(func(c *specimen.Call) bool { return c.Params["protocolVersion"] == specimen.Rev20250326 }, func(c *specimen.Call) object {
-				c.Status = http.StatusBadGateway
-				return c.Fail(spec.CodeInternalError, "Upstream")
-			}),
-		}),
+		Entry("an older revision meets an outage", failing(asksFor20250326, http.StatusBadGateway)),
 	)
+
+	DescribeTable("is recorded only if each revision is settled",
+		func(quirk specimen.Quirk, isFirst bool, unsettled spec.Revision) {
+			recording := &contracts.Recording{Replaces: correct}
+			if isFirst {
+				recording.Replaces = nil
+			}
+			report := testkit.Judge(contract.Parts(), serve(quirk), harness.Options{Recording: recording})
+			if _, err := contract.Recorded(recording, report, &secret.Set{}); unsettled == "" {
+				Expect(err).NotTo(HaveOccurred())
+			} else {
+				Expect(err).To(MatchError(ContainSubstring("Whether the server speaks %s is not known", unsettled)))
+				Expect(report.Verdict).To(Equal(reports.VerdictError))
+			}
+		},
+		Entry("an older revision gets a 500", failing(asksFor20250326, http.StatusInternalServerError), true, spec.V20250326),
+		Entry("the other era meets an outage", failing(discovers, http.StatusBadGateway), true, spec.V20260728),
+		Entry("an era that it had gets a 500", failing(discovers, http.StatusInternalServerError), false, spec.V20260728),
+		Entry("an era that it never had gets a 500", failing(discovers, http.StatusInternalServerError), true, spec.Revision("")),
+	)
+
+	It("knows whether the server has resources", func() {
+		Expect(correct.Surfaces).To(HaveEach(HaveField("HasResources", true)))
+		none := hook.On("resources/list", func(c *specimen.Call) object { return c.Result(object{"resources": []any{}}) })
+		Expect(record(serve(specimen.Quirk{Handle: none})).Surfaces).To(HaveEach(HaveField("HasResources", false)))
+	})
 
 	It("is not recorded from a list that cannot be read", func() {
 		_, err := contract.Record(GinkgoT().Context(), serve(specimen.Quirk{Handle: hook.On("tools/list", func(c *specimen.Call) object { return c.Fail(-32000, "No database") })}))

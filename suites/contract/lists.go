@@ -25,6 +25,9 @@ func judgeList(c *harness.Conn, list contracts.List, own []*harness.Check) {
 	}
 	after := read(c, list, before, own)
 	if after != nil && recording != nil {
+		if list == contracts.Templates && hasResources(c) {
+			recording.SetHasResources(c.Revision())
+		}
 		recording.SetList(c.Revision(), list, after)
 	}
 	switch {
@@ -37,6 +40,17 @@ func judgeList(c *harness.Conn, list contracts.List, own []*harness.Check) {
 	default:
 		compare(c, list, before, after, recordedIn, own)
 	}
+}
+
+// hasResources errs towards yes, which keeps the capability protected.
+func hasResources(c *harness.Conn) bool {
+	if !c.Declares("resources") {
+		return false
+	}
+	reply := c.Call("resources/list", nil)
+	listed := reply.Result().Get("resources")
+	isEmpty := listed.IsArray() && listed.Len() == 0 && reply.Result().Get("nextCursor").Text() == ""
+	return !isEmpty && reply.Code() != spec.CodeMethodNotFound
 }
 
 func compare(c *harness.Conn, list contracts.List, before, after contracts.Items, recordedIn spec.Revision, own []*harness.Check) {

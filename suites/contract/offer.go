@@ -20,6 +20,7 @@ func judgeOffer(c *harness.Conn) {
 	}
 	s := askRevisions(c)
 	if contract == nil {
+		demandClarity(c, s, recording.Replaces)
 		recording.SetOffer(c.Revision(), capabilities, s.spoken)
 		skip(c, beingRecorded, revisionsKept, capabilitiesKept, noRiskyChange)
 		c.For(additionsRecorded).Pass()
@@ -32,7 +33,7 @@ func judgeOffer(c *harness.Conn) {
 		switch reply := s.unclear[revision]; {
 		case reply != nil:
 			isSettled = false
-			c.For(revisionsKept).About(string(revision)).Untested(reports.Unresponsive, "Whether the server still speaks %s is not known: %s got %s.", revision, reply.What(), reply)
+			c.For(revisionsKept).About(string(revision)).Untested(reports.Unresponsive, notKnown, revision, reply.What(), reply)
 		case slices.Contains(s.asked, revision):
 			recorded = append(recorded, revision)
 		case !revision.IsKnown():
@@ -58,6 +59,24 @@ func judgeOffer(c *harness.Conn) {
 		c.NoVerdict("%s So its tools, prompts and templates were not compared. Record it with the --revision that you judge by.", onlyLater(c))
 	}
 }
+
+// demandClarity keeps a revision from being left out of a recording because the question met a disturbance.
+func demandClarity(c *harness.Conn, s *survey, replaced *contracts.Contract) {
+	for _, revision := range s.asked {
+		reply := s.unclear[revision]
+		if reply == nil {
+			continue
+		}
+		// Many servers of one era ignore a request of the other, or throw on it.
+		isOtherEra := reply == c.Server().OtherEra && !isOutage(reply)
+		if !isOtherEra || (replaced != nil && slices.Contains(replaced.Revisions, revision)) {
+			c.NoVerdict(notKnown, revision, reply.What(), reply)
+			return
+		}
+	}
+}
+
+const notKnown = "Whether the server speaks %s is not known: %s got %s."
 
 func judgeCapabilities(c *harness.Conn, contract *contracts.Contract, capabilities []string) {
 	surface, recordedIn := contract.For(c.Revision())
@@ -85,10 +104,20 @@ func (s *survey) note(revision spec.Revision, isSpoken bool, reply *transcript.R
 	switch s.asked = append(s.asked, revision); {
 	case isSpoken:
 		s.spoken = append(s.spoken, revision)
-	case reply == nil, reply.IsError() && reply.Code() != spec.CodeInternalError:
+	case reply == nil:
+	case isOutage(reply):
+		s.unclear[revision] = reply
+	case reply.IsError() && reply.Code() != spec.CodeInternalError:
 	case reply.Loss == transcript.TimedOut, reply.Status >= http.StatusInternalServerError, reply.IsLost() && reply.Request.HTTP != nil:
 		s.unclear[revision] = reply
 	}
+}
+
+// isOutage reports whether the status says that the request was not looked at, whatever the body says.
+func isOutage(reply *transcript.Reply) bool {
+	return slices.Contains([]int{
+		http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+	}, reply.Status)
 }
 
 // askRevisions finds those of the judged era, and those of the other unless a run of their own does.

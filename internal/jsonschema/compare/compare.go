@@ -7,6 +7,7 @@ package compare
 
 import (
 	"cmp"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -33,13 +34,16 @@ type Change struct {
 	Text string
 }
 
+// Budget is the work that several comparisons share. Its zero value has all of it left.
+type Budget struct{ spent int }
+
 // Input compares the schemas of what a caller sends, both as decoded JSON with json.Number. Accepting less breaks a caller.
-func Input(before, after any) []Change { return changes(input, before, after) }
+func (b *Budget) Input(before, after any) []Change { return b.changes(input, before, after) }
 
 // Output compares the schemas of what a caller gets. Allowing more breaks a caller.
-func Output(before, after any) []Change { return changes(output, before, after) }
+func (b *Budget) Output(before, after any) []Change { return b.changes(output, before, after) }
 
-func changes(r role, before, after any) (found []Change) {
+func (b *Budget) changes(r role, before, after any) (found []Change) {
 	if reflect.DeepEqual(before, after) {
 		return nil
 	}
@@ -47,18 +51,18 @@ func changes(r role, before, after any) (found []Change) {
 	if r == output {
 		relied, offered = after, before
 	}
-	losses, err := differences(r, relied, offered)
+	losses, err := b.differences(r, relied, offered)
 	if err != nil {
 		return append(outlineChanges(r, relied, offered), Change{Effect: Unknown, Text: "changed, and cannot be compared: " + err.Error()})
 	}
 	for _, d := range losses {
-		// A tool that names no arguments takes none, so its first ones are plain additions.
-		if d.kind != described || d.path != "" {
+		// A tool that names no arguments takes none, so its first ones are plain additions. An output's lost members are each told.
+		if d.kind != described || (d.path != "" && r == input) {
 			found = append(found, Change{d.path, d.effect(r), d.text(r)})
 		}
 	}
 	// The other way round gives what was gained. That is only listed, so a limit there costs nothing.
-	gains, _ := differences(r, offered, relied)
+	gains, _ := b.differences(r, offered, relied)
 	for _, d := range gains {
 		isTold := slices.ContainsFunc(found, func(c Change) bool { return c.Path == d.path && c.Effect <= Unknown })
 		if text := d.gainText(r); text != "" && !isTold {
@@ -77,7 +81,8 @@ func outlineChanges(r role, relied, offered any) (found []Change) {
 	if a == nil || b == nil {
 		return nil
 	}
-	losses, _ := differences(r, a, b) // the caller says already that there may be more
+	// Its cost is linear, so it needs no share of the budget. The caller says already that there may be more.
+	losses, _ := new(Budget).differences(r, a, b)
 	for _, d := range losses {
 		if d.effect(r) == Breaking && (d.kind == onlyInA || d.kind == onlyInB || d.kind == nowRequired) {
 			d.a, d.b, d.what = "", "", "" // an outline knows no types, and so no renames
@@ -100,9 +105,14 @@ func outline(schema any) map[string]any {
 	return map[string]any{"type": "object", "properties": members, "required": root.get("required")}
 }
 
-// differences says where b does not take the values of a.
-func differences(r role, a, b any) (found []difference, err error) {
+// differences says where offered does not take the values of relied.
+func (b *Budget) differences(r role, relied, offered any) (found []difference, err error) {
+	if b.spent > maxSharedSteps {
+		return nil, errBudgetSpent
+	}
+	c := &comparer{role: r, known: map[[2]string][]difference{}, open: map[[2]string]bool{}, expanded: map[string][]*shape{}}
 	defer func() {
+		b.spent += c.steps
 		switch cause := recover().(type) {
 		case nil:
 		case giveUp:
@@ -111,8 +121,7 @@ func differences(r role, a, b any) (found []difference, err error) {
 			panic(cause)
 		}
 	}()
-	c := &comparer{role: r, known: map[[2]string][]difference{}, open: map[[2]string]bool{}, expanded: map[string][]*shape{}}
-	return c.cover(conjunction{c.document(a)}, conjunction{c.document(b)}), nil
+	return c.cover(conjunction{c.document(relied)}, conjunction{c.document(offered)}), nil
 }
 
 // The limits of one comparison.
@@ -122,6 +131,11 @@ const (
 	maxShapes      = 5_000 // of one schema
 	maxDifferences = 200
 )
+
+// maxSharedSteps is the limit of a [Budget].
+const maxSharedSteps = 10 * maxSteps
+
+var errBudgetSpent = errors.New("the schemas before it took all the work that is allowed")
 
 // giveUp is the panic that ends a comparison, with the reason.
 type giveUp string
@@ -151,6 +165,9 @@ func (c *comparer) spend(steps int) {
 		panic(tooLarge)
 	}
 }
+
+// isAtRoot reports whether the shapes that are being compared are those of the whole schemas.
+func (c *comparer) isAtRoot() bool { return c.depth == 1 }
 
 // descend counts a level of recursion, and returns what ends it.
 func (c *comparer) descend() func() {

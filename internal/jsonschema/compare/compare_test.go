@@ -24,6 +24,9 @@ func decoded(text string) any {
 	return value
 }
 
+func input(before, after any) []compare.Change  { return new(compare.Budget).Input(before, after) }
+func output(before, after any) []compare.Change { return new(compare.Budget).Output(before, after) }
+
 func told(changes []compare.Change) []string {
 	lines := []string{}
 	for _, c := range changes {
@@ -46,8 +49,8 @@ func tree(leaf string) string {
 var _ = DescribeTable("another spelling is no change",
 	func(a, b string) {
 		for _, pair := range [][2]any{{decoded(a), decoded(b)}, {decoded(b), decoded(a)}} {
-			Expect(told(compare.Input(pair[0], pair[1]))).To(BeEmpty())
-			Expect(told(compare.Output(pair[0], pair[1]))).To(BeEmpty())
+			Expect(told(input(pair[0], pair[1]))).To(BeEmpty())
+			Expect(told(output(pair[0], pair[1]))).To(BeEmpty())
 		}
 	},
 	Entry("order", `{"required":["a","b"],"enum":[{"a":1,"b":2}]}`, `{"required":["b","a"],"enum":[{"b":2,"a":1.0}]}`),
@@ -68,12 +71,14 @@ var _ = DescribeTable("another spelling is no change",
 	Entry("allOf", `{"allOf":[{"properties":{"a":{"type":"string"}}},{"required":["a"]}]}`, `{"properties":{"a":{"type":"string"}},"required":["a"]}`),
 	Entry("a tagged union", `{"oneOf":[`+tagged("a", "string")+`,`+tagged("b", "integer")+`]}`, `{"anyOf":[`+tagged("b", "integer")+`,`+tagged("a", "string")+`]}`),
 	Entry("a condition behind a reference", `{"not":{"$ref":"#/$defs/a"},"$defs":{"a":{"enum":[1,2],"title":"A"}}}`, `{"not":{"enum":[2,1]}}`),
+	Entry("a pattern's escapes, classes and groups", `{"pattern":"^([0-9]\\-)+$"}`, `{"pattern":"^(?:\\d-)+$"}`),
+	Entry("an empty record", member(`{"type":"object","properties":{}}`), member(`{"type":"object"}`)),
 	Entry("dependencies", `{"dependencies":{"a":["b"]}}`, `{"dependentRequired":{"a":["b"]}}`),
 )
 
 var _ = DescribeTable("a changed input",
 	func(before, after string, want ...string) {
-		Expect(told(compare.Input(decoded(before), decoded(after)))).To(ConsistOf(want))
+		Expect(told(input(decoded(before), decoded(after)))).To(ConsistOf(want))
 	},
 	Entry("a narrower enum", member(`{"enum":["a","b"]}`), member(`{"enum":["b"]}`), `breaking $.x no longer accepts "a": it was "a" or "b", and is now "b"`),
 	Entry("a wider enum", member(`{"enum":["b"]}`), member(`{"enum":["a","b"]}`), `addition $.x now also accepts "a"`),
@@ -95,8 +100,23 @@ var _ = DescribeTable("a changed input",
 	Entry("a format", member(`{"type":"string"}`), member(`{"type":"string","format":"date"}`), `risky $.x changed: format was not set, and is now "date"`),
 	Entry("a pattern that refuses a known string", member(`{"pattern":"^[a-z]+$"}`), member(`{"pattern":"^[0-9]+$"}`),
 		`breaking $.x accepts less: pattern was "^[a-z]+$", and is now "^[0-9]+$"`),
-	Entry("a pattern that may be the same", member(`{"pattern":"^[0-9]+$"}`), member(`{"pattern":"^\\d+$"}`),
-		`unknown $.x may accept less, which cannot be told for certain: pattern was "^[0-9]+$", and is now "^\\d+$"`),
+	Entry("a pattern that may be the same", member(`{"pattern":"^a+$"}`), member(`{"pattern":"^aa*$"}`),
+		`unknown $.x may accept less, which cannot be told for certain: pattern was "^a+$", and is now "^aa*$"`),
+	Entry("zod 4's name for a pattern", member(`{"pattern":"\\.md$"}`), member(`{"pattern":".*\\.md$","format":"ends_with"}`)),
+	Entry("a pattern for its format", member(`{"format":"email"}`), member(`{"format":"email","pattern":"^[^@]+@[^@]+$"}`),
+		`wording $.x now has a pattern that spells out its format "email"`),
+	Entry("a pattern for its encoding", member(`{"contentEncoding":"base64"}`), member(`{"contentEncoding":"base64","format":"base64","pattern":"^[0-9a-zA-Z+/]*=*$"}`),
+		`wording $.x now has a pattern that spells out its format "base64"`),
+	Entry("a pattern that narrows its format", member(`{"format":"uri"}`), member(`{"format":"uri","pattern":"^https://"}`),
+		`breaking $.x accepts less: pattern was not set, and is now "^https://"`),
+	Entry("a pattern for a format that is not known", member(`{"format":"sku"}`), member(`{"format":"sku","pattern":"^[0-9]{8}$"}`),
+		`unknown $.x may accept less, which cannot be told for certain: pattern was not set, and is now "^[0-9]{8}$"`),
+	Entry("an object that is now free-form", member(tagged("a", "string")), member(`{"type":"object"}`),
+		`addition $.x described "kind" and "size", and now takes any members`),
+	Entry("an object that now passes all members through", member(member(`{}`)), member(`{"type":"object","properties":{},"additionalProperties":{}}`),
+		`addition $.x described "x", and now takes any members`),
+	Entry("an object that has lost its last member", member(member(`{}`)), member(`{"type":"object","properties":{}}`), `breaking $.x.x (any value) was removed`),
+	Entry("a tool that has lost its last argument", member(`{}`), `{"type":"object"}`, `breaking $.x (any value) was removed`),
 	Entry("within a recursion", tree(`{"type":"number"}`), tree(`{"type":"integer"}`),
 		`breaking $.leaf accepts less: type was number, and is now integer`, `breaking $.below[].leaf accepts less: type was number, and is now integer`),
 	Entry("a variant that is gone", `{"oneOf":[`+tagged("a", "string")+`,`+tagged("b", "string")+`]}`, tagged("a", "string"),
@@ -123,7 +143,7 @@ var _ = DescribeTable("a changed input",
 
 var _ = DescribeTable("a changed output",
 	func(before, after string, want ...string) {
-		Expect(told(compare.Output(decoded(before), decoded(after)))).To(ConsistOf(want))
+		Expect(told(output(decoded(before), decoded(after)))).To(ConsistOf(want))
 	},
 	Entry("null", member(`{"type":"string"}`), member(`{"type":["string","null"]}`), `breaking $.x may now be null: it was string, and is now string or null`),
 	Entry("no longer required", `{"properties":{"x":{}},"required":["x"]}`, `{"properties":{"x":{}}}`, `breaking $.x was required, and is now optional`),
@@ -131,12 +151,13 @@ var _ = DescribeTable("a changed output",
 	Entry("an optional member is gone", `{"properties":{"x":{},"y":{}}}`, `{"properties":{"y":{}}}`, `risky $.x (any value) was removed`),
 	Entry("a new member of a closed object", `{"properties":{"y":{}},"additionalProperties":false}`,
 		`{"properties":{"x":{"type":"string"},"y":{}},"required":["x"],"additionalProperties":false}`, `addition $.x (string) is new`),
+	Entry("an object that is now free-form", member(`{"type":"object","required":["a"]}`), member(`{"type":"object"}`), `breaking $.x.a (any value) was removed`),
 	Entry("a narrower type", member(`{"type":"number"}`), member(`{"type":"integer"}`), `addition $.x promises more: type was number, and is now integer`),
 )
 
 var _ = It("gives up on a schema whose normal form explodes, and compares one that only shares its definitions", func() {
 	unions := strings.TrimSuffix(strings.Repeat(`{"anyOf":[{"required":["a"]},{"required":["b"]}]},`, 40), ",")
-	Expect(told(compare.Input(decoded(`{}`), decoded(`{"allOf":[`+unions+`]}`)))).To(ConsistOf(ContainSubstring("too large")))
+	Expect(told(input(decoded(`{}`), decoded(`{"allOf":[`+unions+`]}`)))).To(ConsistOf(ContainSubstring("too large")))
 
 	doubling := func(leaf string) any {
 		definitions := `"d40":{"type":"` + leaf + `"}`
@@ -145,5 +166,15 @@ var _ = It("gives up on a schema whose normal form explodes, and compares one th
 		}
 		return decoded(`{"$ref":"#/$defs/d0","$defs":{` + definitions + `}}`)
 	}
-	Expect(compare.Input(doubling("number"), doubling("integer"))).To(HaveEach(HaveField("Effect", compare.Breaking)))
+	Expect(input(doubling("number"), doubling("integer"))).To(HaveEach(HaveField("Effect", compare.Breaking)))
+})
+
+var _ = It("compares only the root's members once a budget is spent", func() {
+	costly := func(letter string) any { return map[string]any{"pattern": strings.Repeat(letter, 3<<20)} }
+	var budget compare.Budget
+	for range 4 {
+		Expect(told(budget.Input(costly("a"), costly("b")))).To(ConsistOf(ContainSubstring("too large")))
+	}
+	Expect(told(budget.Input(decoded(member(`{}`)), decoded(`{"type":"object"}`)))).To(ConsistOf(
+		"breaking $.x was removed", "unknown $ changed, and cannot be compared: the schemas before it took all the work that is allowed"))
 })

@@ -40,6 +40,7 @@ const (
 	closed    // b refuses members that neither names
 	described // a is an object of any members, and b names some
 	otherFormat
+	spelledFormat // b has a pattern for the format that both have
 	otherCondition
 	overlapping
 	annotated
@@ -82,7 +83,7 @@ func (d difference) certainEffect(r role) Effect {
 		return Risky
 	case d.kind == annotated && d.what == "default" && r == input && d.a != "" && d.b != "":
 		return Risky
-	case d.kind == annotated:
+	case d.kind == annotated, d.kind == spelledFormat:
 		return Wording
 	case d.kind == onlyInB && !d.isRequired:
 		return pick(r, Addition, Risky)
@@ -133,9 +134,11 @@ func (d difference) text(r role) string {
 	case closed:
 		return pick(r, "now refuses", "may now have") + " members that it does not name: " + wasAndIs(d.what, before, after)
 	case described:
-		return pick(r, "took any members, and now describes ", "now has any members, and described ") + d.b
+		return "took any members, and now describes " + d.b
 	case otherFormat:
 		return "changed: " + wasAndIs(d.what, before, after)
+	case spelledFormat:
+		return pick(r, "now has", "no longer has") + " a pattern that spells out its format " + d.a
 	case otherCondition:
 		return "changed in a way that cannot be compared: " + wasAndIs(d.what, before, after)
 	case overlapping:
@@ -169,6 +172,8 @@ func (d difference) gainText(r role) string {
 		return pick(r, "now also accepts ", "is no longer ") + d.what
 	case d.kind == lostValues:
 		return pick(r, "accepts more: ", "promises more: ") + wasAndIs("it", before, after)
+	case d.kind == described && r == input && d.path != "":
+		return "described " + d.b + ", and now takes any members"
 	case d.kind == nowRequired:
 		return pick(r, "was required, and is now optional", "was optional, and is now required")
 	case d.kind == tighterLimit, d.kind == closed, d.kind == otherFormat, d.kind == otherCondition:

@@ -88,7 +88,7 @@ func (c *comparer) ownShapes(n *node) (shapes []*shape) {
 			s.numbers = numbersOf(n, !isNamed)
 		case stringType:
 			s.least, s.most = sizes(n, "Length")
-			s.patterns, s.formats = texts(n.get("pattern")), texts(n.get("format"))
+			s.patterns, s.formats = texts(n.get("pattern")), union(texts(n.get("format")), texts(n.get("contentEncoding")))
 		case arrayType:
 			s.least, s.most = sizes(n, "Items")
 			if s.unique = n.get("uniqueItems") == true; len(c.tuple(n)) > 0 || !isTrue(c.laterItems(n).rawOrTrue()) {
@@ -97,6 +97,7 @@ func (c *comparer) ownShapes(n *node) (shapes []*shape) {
 		case objectType:
 			s.least, s.most = sizes(n, "Properties")
 			s.required, s.names = union(texts(n.get("required")), nil), s.names.with(c.at(n, "propertyNames"))
+			s.isRecord = n.has("properties") && c.otherMembers(n) == nil
 			if len(n.keys("properties"))+len(n.keys("patternProperties")) > 0 || !isTrue(c.otherMembers(n).rawOrTrue()) {
 				s.parts = conjunction{n}
 			}

@@ -70,6 +70,8 @@ func memberStep(name string) string {
 
 func (c *comparer) coverObjects(x, y *shape) (found []difference) {
 	inX, inY := c.names(x), c.names(y)
+	// Where any members are taken, none is gone. But a tool that names no arguments takes none.
+	takesAny := c.role == input && !c.isAtRoot() && c.isFreeForm(y) && isAnything(c.expand(c.others(y)))
 	var gone, come []string
 	for _, name := range union(inX, inY) {
 		a, b, step := c.member(x, name), c.member(y, name), memberStep(name)
@@ -78,7 +80,7 @@ func (c *comparer) coverObjects(x, y *shape) (found []difference) {
 		isUndescribed := func(all conjunction) bool { return len(c.expand(all)) == 0 || isAnything(c.expand(all)) }
 		switch {
 		case !contains(inY, name) && isUndescribed(b):
-			if len(c.expand(a)) > 0 {
+			if len(c.expand(a)) > 0 && (!takesAny || len(c.expand(b)) == 0) {
 				gone, found = append(gone, name), append(found, difference{path: step, kind: onlyInA, a: c.describe(c.expand(a))})
 			}
 		case !contains(inX, name) && isUndescribed(a) && len(c.expand(b)) > 0:
@@ -103,11 +105,14 @@ func (c *comparer) coverObjects(x, y *shape) (found []difference) {
 	if isClosed {
 		return found
 	}
-	return append(found, c.coverOthers(x, y, len(inX) == 0)...)
+	return append(found, c.coverOthers(x, y)...)
 }
 
+// isFreeForm reports whether an object is a map, whose members are the caller's to name.
+func (c *comparer) isFreeForm(s *shape) bool { return !s.isRecord && len(c.names(s)) == 0 }
+
 // coverOthers compares the members that neither shape names.
-func (c *comparer) coverOthers(x, y *shape, isFreeForm bool) (found []difference) {
+func (c *comparer) coverOthers(x, y *shape) (found []difference) {
 	patterns := memberPatterns(x)
 	if other := memberPatterns(y); patterns != nil || other != nil {
 		if len(y.parts) == 0 {
@@ -127,8 +132,8 @@ func (c *comparer) coverOthers(x, y *shape, isFreeForm bool) (found []difference
 	a, b := c.others(x), c.others(y)
 	switch isOpen := isAnything(c.expand(a)); {
 	case len(c.expand(a)) > 0 && len(c.expand(b)) == 0:
-		return append(found, difference{kind: closed, what: "additionalProperties", a: c.describe(c.expand(a)), b: "false", isUsed: !isOpen || isFreeForm})
-	case isOpen && isFreeForm && len(c.names(y)) > 0 && isAnything(c.expand(b)):
+		return append(found, difference{kind: closed, what: "additionalProperties", a: c.describe(c.expand(a)), b: "false", isUsed: !isOpen || c.isFreeForm(x)})
+	case isOpen && c.isFreeForm(x) && len(c.names(y)) > 0 && isAnything(c.expand(b)):
 		return append(found, difference{kind: described, b: quoted(c.names(y))})
 	}
 	return append(found, below(".*", c.cover(a, b))...)

@@ -11,7 +11,6 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"pgregory.net/rapid"
 
-	"github.com/mcp-conform/mcp-conform/internal/jsonschema/compare"
 	"github.com/mcp-conform/mcp-conform/internal/testkit/property"
 )
 
@@ -191,7 +190,7 @@ var _ = Describe("for any schema", func() {
 				}
 				losses++
 				// A new optional member of an open object is only listed, though a caller could have sent it with another type.
-				NewWithT(t).Expect(told(compare.Input(before, after))).To(ContainElement(MatchRegexp(`^(breaking|risky|unknown)|is new$`)),
+				NewWithT(t).Expect(told(input(before, after))).To(ContainElement(MatchRegexp(`^(breaking|risky|unknown)|is new$`)),
 					"%s took %s, and %s does not", encoded(before), encoded(taken[i]), encoded(after))
 			}
 		})
@@ -203,7 +202,7 @@ var _ = Describe("for any schema", func() {
 			for d, i := (drawing{t}), 0; i < 8; i++ {
 				before := asJSON(d.schema(2))
 				after := d.respelt(before)
-				NewWithT(t).Expect(told(compare.Input(before, after))).To(BeEmpty(), "%s\n%s", encoded(before), encoded(after))
+				NewWithT(t).Expect(told(input(before, after))).To(BeEmpty(), "%s\n%s", encoded(before), encoded(after))
 			}
 		})
 	})
@@ -213,7 +212,7 @@ var _ = Describe("for any schema", func() {
 			d := drawing{t}
 			before := asJSON(object{"properties": object{"a": d.schema(2)}}).(object)
 			after := asJSON(object{"properties": object{"a": object{"anyOf": []any{d.schema(2), before["properties"].(object)["a"]}}}})
-			NewWithT(t).Expect(told(compare.Input(before, after))).NotTo(ContainElement(HavePrefix("breaking")), "%s\n%s", encoded(before), encoded(after))
+			NewWithT(t).Expect(told(input(before, after))).NotTo(ContainElement(HavePrefix("breaking")), "%s\n%s", encoded(before), encoded(after))
 		})
 	})
 })

@@ -34,6 +34,8 @@ type shape struct {
 	patterns, formats []string
 	unique            bool
 	required          []string
+	// isRecord is set for an object that lists its members, even if they are none, and says nothing of others.
+	isRecord bool
 	// parts are the schemas that describe its members or items, and names those of propertyNames.
 	parts, names conjunction
 
@@ -111,7 +113,7 @@ func (c *comparer) intersect(a, b []*shape) (both []*shape) {
 func (s *shape) and(other *shape) *shape {
 	both := &shape{
 		of: s.of, values: s.values, numbers: s.numbers.and(other.numbers),
-		least: max(s.least, other.least), most: min(s.most, other.most), unique: s.unique || other.unique,
+		least: max(s.least, other.least), most: min(s.most, other.most), unique: s.unique || other.unique, isRecord: s.isRecord || other.isRecord,
 		patterns: union(s.patterns, other.patterns), formats: union(s.formats, other.formats), required: union(s.required, other.required),
 		parts: s.parts.and(other.parts), names: s.names.and(other.names),
 		conditions: slices.Concat(s.conditions, other.conditions), choices: slices.Concat(s.choices, other.choices),

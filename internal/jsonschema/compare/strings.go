@@ -58,21 +58,50 @@ func (c *comparer) admits(s *shape, key string, value any) bool {
 
 func (c *comparer) coverStrings(x, y *shape) []difference {
 	found := coverSizes("Length", x.least, x.most, y)
-	isNew := func(old []string) func(string) bool { return func(s string) bool { return !contains(old, s) } }
-	if slices.ContainsFunc(y.patterns, isNew(x.patterns)) {
-		found = append(found, difference{kind: tighterLimit, what: "pattern", a: quoted(x.patterns), b: quoted(y.patterns)})
+	refuses := func(sample string) bool { return !c.admits(y, canonical(sample), sample) }
+	hasNewFormat := slices.ContainsFunc(y.formats, func(format string) bool {
+		// Generators make up a format to name a pattern, as in starts_with. The pattern says it all.
+		isName := usualValues[format] == nil && len(x.patterns) > 0 && len(y.patterns) > 0
+		return !contains(x.formats, format) && !isName
+	})
+	if c.hasNewPattern(x, y) {
+		d := difference{kind: tighterLimit, what: "pattern", a: quoted(x.patterns), b: quoted(y.patterns)}
+		if c.spellsOutFormat(x, y) {
+			d = difference{kind: spelledFormat, a: quoted(x.formats)}
+		}
+		found = append(found, d)
 	}
 	// One pattern may imply another, or a length. So it takes a string that shows the difference.
 	if len(found) > 0 && len(x.patterns)+len(x.formats)+len(y.patterns) > 0 {
-		isProven := slices.ContainsFunc(c.samples(x), func(sample string) bool { return !c.admits(y, canonical(sample), sample) })
+		isProven := slices.ContainsFunc(c.samples(x), refuses)
 		for i := range found {
 			found[i].isDoubted = !isProven && (found[i].what == "pattern" || len(x.patterns)+len(x.formats) > 0)
 		}
 	}
-	if slices.ContainsFunc(y.formats, isNew(x.formats)) {
+	if hasNewFormat {
 		found = append(found, difference{kind: otherFormat, what: "format", a: quoted(x.formats), b: quoted(y.formats)})
 	}
 	return found
+}
+
+func (c *comparer) hasNewPattern(x, y *shape) bool {
+	return slices.ContainsFunc(y.patterns, func(pattern string) bool {
+		return !contains(x.patterns, pattern) && !slices.ContainsFunc(x.patterns, func(old string) bool {
+			c.spend(len(old) + len(pattern))
+			return plainPattern(old) == plainPattern(pattern)
+		})
+	})
+}
+
+// spellsOutFormat reports whether y only adds patterns to the format of x, and they take each of its usual values.
+func (c *comparer) spellsOutFormat(x, y *shape) bool {
+	if len(x.patterns) > 0 || len(x.formats) != 1 || !slices.Equal(x.formats, y.formats) {
+		return false
+	}
+	values := usualValues[x.formats[0]]
+	return values != nil && !slices.ContainsFunc(values, func(value string) bool {
+		return slices.ContainsFunc(y.patterns, func(pattern string) bool { return !c.matches(pattern, value) })
+	})
 }
 
 // samples makes some strings of a shape.
@@ -81,19 +110,19 @@ func (c *comparer) samples(s *shape) (samples []string) {
 	if s.least > longest {
 		return nil
 	}
-	if len(s.patterns)+len(s.formats) > 0 {
+	for _, format := range s.formats {
+		samples = append(samples, usualValues[format]...)
+	}
+	// Nothing here checks a format, so no other string is known to have one that has usual values, or that stands alone.
+	if samples == nil && len(s.patterns) > 0 {
 		c.spend(generateSteps)
 		parts := []any{map[string]any{"minLength": json.Number(strconv.Itoa(s.least))}}
 		for _, pattern := range s.patterns {
 			parts = append(parts, map[string]any{"pattern": pattern})
 		}
-		for _, format := range s.formats {
-			parts = append(parts, map[string]any{"format": format})
-		}
 		made, _ := generate.From(map[string]any{"type": "string", "allOf": parts}) // without one, the others have to do
 		samples = texts(made)
 	}
-	// Nothing here checks a format, so only the generator's string is known to have it.
 	for _, letter := range strings.Split("aZ0_- .é", "") {
 		for _, length := range []int{s.least, max(s.least, 1), s.least + 8, min(s.most, longest)} {
 			if len(s.formats) == 0 {
