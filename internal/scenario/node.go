@@ -21,7 +21,6 @@ const (
 	// maxAliased bounds what the aliases of a file expand to, in bytes. A value counts valueCost on top of its text.
 	maxAliased = 16 << 20
 	valueCost  = 64
-	maxSlips   = 100 // of each kind, that are looked at
 )
 
 // place is a line of a file.
@@ -83,7 +82,8 @@ func readDocuments(file string, content []byte) ([]*node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, syntaxError(file, content, err)
+			line, cause := userfile.YAMLFault(content, err)
+			return nil, place{file, line}.errorf("%s", cause)
 		}
 		root, err := tree.build(document.Content[0], 0, nil)
 		if err != nil {
@@ -103,37 +103,6 @@ func jsonAsYAML(content []byte) []byte {
 		_ = json.Unmarshal([]byte(`"`+string(spelling)+`"`), &character) // it is part of a valid string
 		return fmt.Appendf(nil, `\U%08x`, []rune(character)[0])
 	})
-}
-
-// slips are the common causes of a syntax error that the parser's own words hide. A sign is words of its that prove one.
-var slips = []struct {
-	pattern     *regexp.Regexp
-	sign, cause string
-}{
-	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), "tab", "the line is indented with a tab, and YAML takes only spaces"},
-	{regexp.MustCompile(`(?m)^[^#\n]*[\[{](?:[^\n]*[:,])? *(\$\{|[\w.]+\[)`), "expected ','", `inside { } or [ ], YAML needs quotes around a variable or a path: "${name}", "result.items[0]"`},
-	{regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`), "", "the line has a no-break space where YAML needs a plain one"},
-	{regexp.MustCompile(`(?m)^[ \t]*/[/*]`), "", "a comment starts with #"},
-	{regexp.MustCompile("(?m)^```"), "", "the line is a code fence of Markdown: remove it"},
-}
-
-func syntaxError(file string, content []byte, err error) error {
-	line, problem := userfile.YAMLFault(err)
-	at := place{file, line}
-	lineOf := func(offset int) place { return place{file, 1 + bytes.Count(content[:offset], []byte("\n"))} }
-	for _, slip := range slips {
-		for _, found := range slip.pattern.FindAllIndex(content, maxSlips) {
-			// The parser may stumble a line away from the cause, or blame the start of what it was reading.
-			if near := lineOf(found[0]); (near.line >= at.line-1 && near.line <= at.line+1) || (slip.sign != "" && strings.Contains(problem, slip.sign)) {
-				return near.errorf("%s", slip.cause)
-			}
-		}
-	}
-	if anchor, isAlias := strings.CutPrefix(problem, "unknown anchor '"); isAlias {
-		anchor, _, _ = strings.Cut(anchor, "'")
-		at = lineOf(max(bytes.Index(content, []byte("*"+anchor)), 0))
-	}
-	return at.errorf("not valid YAML: %s", problem)
 }
 
 type treeBuilder struct {

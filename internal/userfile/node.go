@@ -8,7 +8,6 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -26,11 +25,8 @@ type Node struct {
 // Field is a member of a mapping.
 type Field struct{ Key, Value Node }
 
-var (
-	yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	// pastedSpace is a no-break space in the layout. YAML takes it for text, so that a key silently becomes a value.
-	pastedSpace = regexp.MustCompile(`(?m)^[ -]*(?:[\w-]+: ?)?\x{a0}`)
-)
+// pastedSpace is a no-break space in the layout. YAML takes it for text, so that a key silently becomes a value.
+var pastedSpace = regexp.MustCompile(`(?m)^[ -]*(?:[\w-]+: ?)?\x{a0}`)
 
 // ParseYAML reads a file's one document. The result has no Content if the file holds only comments.
 func ParseYAML(path string, data []byte) (*yaml.Node, error) {
@@ -38,7 +34,7 @@ func ParseYAML(path string, data []byte) (*yaml.Node, error) {
 		return nil, fmt.Errorf("%s: the file is not UTF-8 text; save it as UTF-8", path)
 	}
 	if at := pastedSpace.FindIndex(data); at != nil {
-		return nil, fmt.Errorf("%s:%d: the line has a no-break space; type a plain one", path, 1+bytes.Count(data[:at[0]], []byte("\n")))
+		return nil, fmt.Errorf("%s:%d: the line has a no-break space; type a plain one", path, lineAt(data, at[0]))
 	}
 	// The parser attaches comments wrongly after CRLF.
 	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))))
@@ -49,7 +45,8 @@ func ParseYAML(path string, data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return first, nil
 		case err != nil:
-			return nil, syntaxError(path, err)
+			line, cause := YAMLFault(data, err)
+			return nil, fmt.Errorf("%s:%d: %s", path, line, cause)
 		case Node{Node: document.Content[0]}.IsNull():
 		case len(first.Content) > 0:
 			return nil, fmt.Errorf("%s:%d: a second YAML document starts here, and the file takes one", path, document.Line)
@@ -57,24 +54,6 @@ func ParseYAML(path string, data []byte) (*yaml.Node, error) {
 			first = &document
 		}
 	}
-}
-
-// YAMLFault splits an error of the YAML parser into its line and its words.
-func YAMLFault(err error) (line int, fault string) {
-	fault = err.Error()
-	if match := yamlLine.FindStringSubmatch(fault); match != nil {
-		line, _ = strconv.Atoi(match[1]) // the parser leaves out line 1
-		fault = fault[len(match[0]):]
-	}
-	return max(line, 1), fault
-}
-
-func syntaxError(path string, err error) error {
-	line, fault := YAMLFault(err)
-	if strings.Contains(fault, "cannot start any token") {
-		fault = "indent with spaces, not tabs, and put quotes around a value that starts with `, @ or %"
-	}
-	return fmt.Errorf("%s:%d: not valid YAML: %s", path, line, fault)
 }
 
 // Place is the file and the line.
