@@ -110,11 +110,11 @@ func (c *comparer) samples(s *shape) (samples []string) {
 	if s.least > longest {
 		return nil
 	}
+	isRefused := func(sample string) bool { return !c.admits(s, canonical(sample), sample) }
 	for _, format := range s.formats {
 		samples = append(samples, usualValues[format]...)
 	}
-	// Nothing here checks a format, so no other string is known to have one that has usual values, or that stands alone.
-	if samples == nil && len(s.patterns) > 0 {
+	if samples = slices.DeleteFunc(samples, isRefused); len(samples) == 0 && len(s.patterns) > 0 {
 		c.spend(generateSteps)
 		parts := []any{map[string]any{"minLength": json.Number(strconv.Itoa(s.least))}}
 		for _, pattern := range s.patterns {
@@ -123,6 +123,7 @@ func (c *comparer) samples(s *shape) (samples []string) {
 		made, _ := generate.From(map[string]any{"type": "string", "allOf": parts}) // without one, the others have to do
 		samples = texts(made)
 	}
+	// Nothing here checks a format, so these are not known to have one.
 	for _, letter := range strings.Split("aZ0_- .é", "") {
 		for _, length := range []int{s.least, max(s.least, 1), s.least + 8, min(s.most, longest)} {
 			if len(s.formats) == 0 {
@@ -130,7 +131,7 @@ func (c *comparer) samples(s *shape) (samples []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(samples, func(sample string) bool { return !c.admits(s, canonical(sample), sample) })
+	return slices.DeleteFunc(samples, isRefused)
 }
 
 func coverSizes(suffix string, least, most int, y *shape) (found []difference) {
