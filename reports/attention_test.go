@@ -105,3 +105,15 @@ var _ = Describe("What a run leaves open", Label("formats"), func() {
 		Expect(rendered(report, reports.Text)).NotTo(Or(ContainSubstring("next"), ContainSubstring("you could test")))
 	})
 })
+
+var _ = It("keeps what was expected in an SDK's line, and calls no bug report the specification", Label("formats"), func() {
+	report := judgedAs(
+		reports.Result{
+			ID: "a/sdk", Level: spec.Should, Status: reports.Fail, AlsoIn: []reports.SDK{{Name: "X"}},
+			Message: `It got error -32603 ("[\n \"a (b)\", \"c…), not error -32002.`,
+		},
+		reports.Result{ID: "a/own", Level: spec.Advice, Status: reports.Fail, Spec: "https://example.com/a/pull/3"},
+	)
+	Expect(rendered(report, reports.Text)).To(And(ContainSubstring("It got error -32603, not error -32002."), ContainSubstring("see    https://example.com")))
+	Expect(rendered(report, reports.HTML)).To(ContainSubstring("<dt>see</dt>"))
+})

@@ -15,6 +15,7 @@ type gap int
 
 const (
 	testable    gap = iota // another flag would test it
+	locked                 // credentials would
 	blocked                // by a failure or a refusal
 	heldUp                 // by a disturbance
 	unused                 // the server did not use the feature
@@ -24,6 +25,7 @@ const (
 
 var gapWording = [gaps]string{
 	testable:    "that you could test",
+	locked:      "that need credentials",
 	blocked:     "blocked by a failure or a refusal",
 	heldUp:      "held up by a disturbance",
 	unused:      "about features that the server did not use",
@@ -34,6 +36,8 @@ func (s *serverDigest) gapOf(run *Run, result *Result) gap {
 	// A report of the first release lists no tools, and a narrow run may not have asked for them.
 	hasNoTools := run.Seen != nil && !s.isNarrowed && len(run.Tools) == 0
 	switch {
+	case result.Cause == Unauthorized:
+		return locked
 	case result.Cause.Inconclusive():
 		return heldUp
 	case result.Cause == Blocked:
@@ -74,7 +78,7 @@ func (s *serverDigest) Coverage() (lines []detail) {
 			lines = append(lines, detail{label, strings.Join(counts, ", ")})
 		}
 	}
-	add("untested", testable, blocked, heldUp)
+	add("untested", testable, locked, blocked, heldUp)
 	add("not used", unused, maybeUnused)
 	if others := s.unjudged(); len(others) > 0 {
 		lines = append(lines, detail{"not judged", text.List(others, "and") + ", which the server also speaks"})

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,16 @@ func (e *entry) Extent(limit int) []detail {
 		details = append(details, detail{"blocks", display.Some(e.Blocks, limit)})
 	}
 	return details
+}
+
+var bugReport = regexp.MustCompile(`/(?:issues|pull)/\d+`)
+
+// SourceLabel names the rule's link. Advice may rest on a bug report, which must not pass for the specification.
+func (e *entry) SourceLabel() string {
+	if bugReport.MatchString(e.Spec) {
+		return "see"
+	}
+	return "spec"
 }
 
 // bare reads "a bare go-sdk 1.8 server", or is "" for a finding that no SDK has.

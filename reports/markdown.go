@@ -166,9 +166,9 @@ func markdownFinding(e *entry, name string) []string {
 
 func markdownSources(e *entry) (items []string) {
 	if link := display.Link(e.Spec); link != "" {
-		items = append(items, "- **spec** <"+link+">")
+		items = append(items, "- **"+e.SourceLabel()+"** <"+link+">")
 	} else if e.Spec != "" {
-		items = append(items, "- **spec** "+prose(e.Spec))
+		items = append(items, "- **"+e.SourceLabel()+"** "+prose(e.Spec))
 	}
 	if e.Rerun != "" {
 		items = append(items, "- **rerun** "+display.Code(e.Rerun))

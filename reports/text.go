@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,9 +87,12 @@ func (t *textWriter) entries(s *serverDigest) {
 	}
 }
 
+// errorText is the server's own words after an error's code. In one line they would crowd out what was expected.
+var errorText = regexp.MustCompile(`(error -?\d+) \("(?:[^"\\]|\\.)*?(?:"|\\?…)\)`)
+
 // briefly gives a line to each requirement that an SDK fails too.
 func (t *textWriter) briefly(entries []*entry) {
-	const messageBytes = 100
+	const messageBytes = 110
 	var rows [][]string
 	var servers, told []string
 	for _, e := range entries {
@@ -106,7 +110,7 @@ func (t *textWriter) briefly(entries []*entry) {
 			more += " (-v shows a cure)"
 		}
 		told, rows = append(told, e.ID), append(rows, []string{
-			t.Paint(wording[e.Outcome].tone, e.Outcome.Label()), e.ID, t.Paint(display.Quiet, text.Clip(e.Message, messageBytes)+more),
+			t.Paint(wording[e.Outcome].tone, e.Outcome.Label()), e.ID, t.Paint(display.Quiet, text.Clip(errorText.ReplaceAllString(e.Message, "$1"), messageBytes)+more),
 		})
 	}
 	if len(rows) > 0 {

@@ -41,7 +41,7 @@ func (t *textWriter) finding(e *entry) {
 	t.detail("fix", e.Fix)
 	t.details(e.Origin())
 	if isWhole {
-		t.detail("spec", e.Spec)
+		t.detail(e.SourceLabel(), e.Spec)
 		t.detail("rerun", e.Rerun)
 	}
 }

@@ -97,7 +97,7 @@ var _ = Describe("The text report", Label("formats"), func() {
 		report := judgedAs(results...)
 		report.Problems = []string{"Pass credentials.\n  like this"}
 		reports.Gate{}.Apply(report)
-		Expect(rendered(report, reports.Text)).To(Equal("unnamed server over stdio\n  2025-11-25  300 untested\n  untested    300 held up by a disturbance\n\n" +
+		Expect(rendered(report, reports.Text)).To(Equal("unnamed server over stdio\n  2025-11-25  300 untested\n  untested    300 that need credentials\n\n" +
 			"Pass credentials.\n  like this\n\nNO VERDICT  The server could not be judged in full. (0s)\n"))
 	})
 

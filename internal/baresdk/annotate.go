@@ -12,18 +12,38 @@ import (
 
 // Annotate marks the results of one server's report: the failures that a bare server has too, and what a tool call alone would not test.
 //
-// No server says what it is built on, and its name says nothing. So the bare servers that count are those which its results are most like.
+// No server says what it is built on, and its name says nothing. So the SDKs that count are those with a bare server that its results are most like.
 func (t *Table) Annotate(report *reports.Report) {
-	alike := t.mostAlike(report)
+	sdks := t.mostAlike(report)
 	for run, result := range report.Results() {
 		result.NeedsFeature = result.Cause == reports.NotAllowed && slices.Contains(t.NeedFeature, result.ID)
-		for _, bare := range alike {
-			isNamed := slices.ContainsFunc(result.AlsoIn, func(sdk reports.SDK) bool { return sdk.Name == bare.SDK })
-			if findings := bare.findings(result.ID, run.Revision); !isNamed && explain(findings, result) {
-				result.AlsoIn = append(result.AlsoIn, reports.SDK{Name: bare.SDK, Cure: findings[0].Cure})
+		if result.Status != reports.Fail {
+			continue
+		}
+		for _, sdk := range sdks {
+			if findings, cure := t.findingsOf(sdk, run, result.ID); explain(findings, result) {
+				result.AlsoIn = append(result.AlsoIn, reports.SDK{Name: sdk, Cure: cure})
 			}
 		}
 	}
+}
+
+// findingsOf joins the bare servers of an SDK, since each has only some of its features. A cure is proven on its own transport alone.
+func (t *Table) findingsOf(sdk string, run *reports.Run, id string) (all []Finding, cure string) {
+	for _, name := range slices.Sorted(maps.Keys(t.Servers)) {
+		if bare := t.Servers[name]; bare.SDK == sdk && bare.standsFor(run.Transport) {
+			findings := bare.findings(id, run.Revision)
+			if all = append(all, findings...); len(findings) > 0 && bare.Transport == run.Transport {
+				cure = cmp.Or(cure, findings[0].Cure)
+			}
+		}
+	}
+	return all, cure
+}
+
+// standsFor also holds for HTTP+SSE where the bare server is on Streamable HTTP, since the two are mostly judged alike.
+func (s Server) standsFor(transport spec.Transport) bool {
+	return s.Transport == transport || (s.Transport == spec.HTTP && transport == spec.SSE)
 }
 
 func (s Server) findings(id string, revision spec.Revision) []Finding {
@@ -41,17 +61,17 @@ func explain(findings []Finding, result *reports.Result) bool {
 	})
 }
 
-// mostAlike returns the bare servers with the best likeness, if the server shares at least half of their findings.
-func (t *Table) mostAlike(report *reports.Report) (alike []Server) {
+// mostAlike names the SDKs of the bare servers with the best likeness, if the server shares at least half of their findings.
+func (t *Table) mostAlike(report *reports.Report) (alike []string) {
 	var best likeness
 	for _, name := range slices.Sorted(maps.Keys(t.Servers)) {
 		bare := t.Servers[name]
 		switch l := bare.likenessTo(report); {
-		case l.shared == 0, l.shared < l.lacked:
+		case bare.IsExtension, l.shared == 0, l.shared < l.lacked:
 		case alike == nil, l.compare(best) > 0:
-			best, alike = l, []Server{bare}
-		case l.compare(best) == 0:
-			alike = append(alike, bare)
+			best, alike = l, []string{bare.SDK}
+		case l.compare(best) == 0 && !slices.Contains(alike, bare.SDK):
+			alike = append(alike, bare.SDK)
 		}
 	}
 	return alike
@@ -70,8 +90,7 @@ func (l likeness) compare(other likeness) int {
 
 func (s Server) likenessTo(report *reports.Report) (l likeness) {
 	for run, result := range report.Results() {
-		// What a server on HTTP+SSE is judged on, one on Streamable HTTP mostly is too.
-		if (run.Transport == spec.Stdio) != (s.Transport == spec.Stdio) {
+		if !s.standsFor(run.Transport) {
 			return likeness{}
 		}
 		switch findings := s.findings(result.ID, run.Revision); {

@@ -87,6 +87,22 @@ var _ = Describe("the SDK that is named", func() {
 	})
 })
 
+var _ = It("joins the bare servers of an SDK, and gives a cure only on its own transport", func() {
+	over := func(transport spec.Transport, report *reports.Report) *reports.Report {
+		report.Runs[0].Transport = transport
+		return report
+	}
+	table := &baresdk.Table{Servers: map[string]baresdk.Server{
+		"plain":    baresdk.Observed("X", over(spec.HTTP, judged("A.", "B.")), map[string]string{"a/a": "cure"}),
+		"extended": baresdk.Observed("X", over(spec.HTTP, judged("", "", "C.")), nil),
+	}}
+	for transport, cure := range map[spec.Transport]string{spec.HTTP: "cure", spec.SSE: ""} {
+		report := over(transport, judged("A.", "B.", "C."))
+		Expect(sdksOf(table, report)).To(HaveEach("X"))
+		Expect(report.Runs[0].Results[0].AlsoIn[0].Cure).To(Equal(cure))
+	}
+})
+
 var _ = It("never takes a crash for the SDK's", func() {
 	crashed := func() *reports.Report {
 		report := judged("A.", "It crashed.")

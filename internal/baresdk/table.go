@@ -25,12 +25,14 @@ type Table struct {
 	Servers map[string]Server `json:"servers"`
 }
 
-// Server is one bare server: a tool, a resource and a prompt, on an SDK's default options.
+// Server is one bare server: a few items of each kind, on an SDK's default options.
 type Server struct {
 	SDK       string          `json:"sdk"`
 	Transport spec.Transport  `json:"transport"`
 	Revisions []spec.Revision `json:"revisions"`
 	Findings  []Finding       `json:"findings"`
+	// IsExtension marks the sample of an extension. It adds to its SDK's findings, and has too few to tell the SDK by.
+	IsExtension bool `json:"isExtension,omitempty"`
 }
 
 // Finding is one way in which a bare server fails a requirement.

@@ -97,19 +97,19 @@ var malformedFrames = &harness.Check{
 			{`{"jsonrpc":"2.0","method":42}`, []int{spec.CodeInvalidRequest, spec.CodeParseError}},
 		} {
 			reply, said := sendMalformed(c, frame.text)
-			if !c.That(!reply.IsLost(), reply, "After the input %s, there came %s.", frame.text, reply) {
+			if !c.That(!reply.IsLost(), reply, "After the input %#q, there came %s.", frame.text, reply) {
 				return
 			}
 			switch {
 			case reply.Status/100 == 4:
 				c.For(malformedFrameError).Pass()
 			case said == nil || !said.Message.IsError():
-				c.For(malformedFrameError).Fail(reply, "The input %s drew no error.", frame.text)
+				c.For(malformedFrameError).Fail(reply, "The input %#q drew no error.", frame.text)
 			default:
 				code := int(said.Message.Err().Get("code").Float())
-				c.For(malformedFrameError).That(slices.Contains(frame.codes, code), said, "The input %s drew the code %d, not %d.", frame.text, code, frame.codes[0])
+				c.For(malformedFrameError).That(slices.Contains(frame.codes, code), said, "The input %#q drew the code %d, not %d.", frame.text, code, frame.codes[0])
 				id := said.Message.ID()
-				c.For(unreadableID).That(!id.Exists() || id.IsNull(), id, "The input %s had no id, but the error for it has the id %s.", frame.text, id)
+				c.For(unreadableID).That(!id.Exists() || id.IsNull(), id, "The input %#q had no id, but the error for it has the id %s.", frame.text, id)
 			}
 		}
 	},

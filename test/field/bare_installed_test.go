@@ -19,6 +19,12 @@ func sdkV1(env ...string) launch {
 	return launch{args: []string{"node", "testdata/node/sdk-v1.mjs"}, env: env}
 }
 
+func sdkV1OverSSE(env ...string) func() harness.Target {
+	server := sdkV1(append(env, "SSE=on", "PORT=PORT")...)
+	server.path = "/sse"
+	return server.overHTTP
+}
+
 var _ = describe(
 	server{name: "TypeScript SDK v1 on stdio", start: sdkV1().onStdio, speaks: spec.Handshake(), calls: readOnly, breaks: []violation{noBatches}},
 	server{
@@ -30,6 +36,10 @@ var _ = describe(
 		breaks: []violation{foreignOrigin.in(spec.Handshake()...)},
 	},
 	server{
+		name: "TypeScript SDK v1 over SSE", start: sdkV1OverSSE(), speaks: spec.Handshake(), calls: readOnly,
+		breaks: []violation{foreignOrigin.in(spec.Handshake()...), noBatches},
+	},
+	server{
 		name: "TypeScript SDK v2 over HTTP without its guard", start: sdkV2("ORIGIN=any", "PORT=PORT").overHTTP, speaks: spec.Revisions(), calls: readOnly,
 		breaks: []violation{foreignOrigin.in(spec.Revisions()...)},
 	},
@@ -37,6 +47,7 @@ var _ = describe(
 
 var (
 	_ = describeCures(&typeScriptV1, "TypeScript SDK v1 over HTTP with sessions", sdkV1("CURE=on", "SESSIONS=on", "PORT=PORT").overHTTP)
+	_ = describeCures(&typeScriptV1SSE, "TypeScript SDK v1 over SSE", sdkV1OverSSE("CURE=on"))
 	_ = describeCures(&typeScriptV2, "TypeScript SDK v2 over HTTP without its guard", sdkV2("PORT=PORT").overHTTP)
 )
 

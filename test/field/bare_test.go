@@ -23,6 +23,7 @@ import (
 )
 
 const (
+	withTasks  = "TypeScript SDK v2 with Tasks"
 	tableFile  = "../../internal/baresdk/table.json"
 	regenerate = "regenerate the table: MCP_FIELD_UPDATE=1 go test -count=1 -tags field ./test/field -ginkgo.label-filter=bare"
 )
@@ -55,8 +56,12 @@ var (
 		"http/origin-checked", "in the options of StreamableHTTPServerTransport",
 		`enableDnsRebindingProtection: true, allowedOrigins: ["https://your.site"]`, "testdata/node/sdk-v1.mjs",
 	}}}
+	typeScriptV1SSE = sdk{typeScriptV1.name, []string{"TypeScript SDK v1 over SSE"}, []cure{{
+		"http/origin-checked", "ahead of both routes, unless web pages call them",
+		"if (request.headers.origin) return response.writeHead(403).end();", "testdata/node/sdk-v1.mjs",
+	}}}
 	typeScriptV2 = sdk{"TypeScript SDK 2.6", []string{
-		"TypeScript SDK v2 on stdio", "TypeScript SDK v2 over HTTP without its guard", "TypeScript SDK v2 without a handshake on stdio",
+		"TypeScript SDK v2 on stdio", "TypeScript SDK v2 over HTTP without its guard", "TypeScript SDK v2 without a handshake on stdio", withTasks,
 	}, []cure{{
 		"http/origin-checked", "from @modelcontextprotocol/node, ahead of the handler",
 		"if (!localhostOriginValidation()(request, response)) return;", "testdata/node/sdk-v2.mjs",
@@ -64,7 +69,7 @@ var (
 	pythonSDK = sdk{"Python SDK 1.28", []string{"Python mcp on stdio", "Python mcp over HTTP"}, nil}
 	fastMCP   = sdk{"FastMCP 3.1", []string{"fastmcp on stdio", "fastmcp over HTTP"}, nil}
 
-	sdks = []*sdk{&goSDKBare, &mcpGoBare, &typeScriptV1, &typeScriptV2, &pythonSDK, &fastMCP}
+	sdks = []*sdk{&goSDKBare, &mcpGoBare, &typeScriptV1, &typeScriptV1SSE, &typeScriptV2, &pythonSDK, &fastMCP}
 )
 
 // sdkOf returns nil for a server that is not a bare one.
@@ -90,7 +95,9 @@ func holdToTable(server string, report *reports.Report) {
 		for _, c := range s.cures {
 			cures[c.id] = c.where + ": " + c.code
 		}
-		expectInTable(func(table *baresdk.Table) { table.Servers[server] = baresdk.Observed(s.name, report, cures) })
+		observed := baresdk.Observed(s.name, report, cures)
+		observed.IsExtension = server == withTasks
+		expectInTable(func(table *baresdk.Table) { table.Servers[server] = observed })
 	}
 }
 

@@ -51,7 +51,7 @@ var (
 
 var _ = Describe("the extensions", Label("extensions"), func() {
 	describe(
-		server{name: "TypeScript SDK v2 with Tasks", start: sdkExtension("tasks", "PORT=PORT").overHTTP, speaks: spec.Revisions(), calls: readOnly, exercises: judgedOnTasks},
+		server{name: withTasks, start: sdkExtension("tasks", "PORT=PORT").overHTTP, speaks: spec.Revisions(), calls: readOnly, exercises: judgedOnTasks},
 		server{name: "TypeScript SDK v2 with Skills", start: sdkExtension("skills", "PORT=PORT").overHTTP, speaks: spec.Revisions(), exercises: judgedOnSkills},
 	)
 

@@ -27,7 +27,11 @@ func main() {
 	cure := flag.Bool("cure", false, "refuse a foreign Origin")
 	flag.Parse()
 
-	server := mcp.NewServer(&mcp.Implementation{Name: "go-sdk-sample", Version: "1.0.0"}, nil)
+	server := mcp.NewServer(&mcp.Implementation{Name: "go-sdk-sample", Version: "1.0.0"}, &mcp.ServerOptions{
+		CompletionHandler: func(context.Context, *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
+			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: []string{"Ada"}}}, nil
+		},
+	})
 	mcp.AddTool(server, &mcp.Tool{Name: "add", Description: "Adds two numbers.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
 		func(_ context.Context, _ *mcp.CallToolRequest, in sum) (*mcp.CallToolResult, total, error) {
 			return nil, total{in.A + in.B}, nil
@@ -36,7 +40,7 @@ func main() {
 		func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: "note://welcome", Text: "Welcome."}}}, nil
 		})
-	server.AddPrompt(&mcp.Prompt{Name: "greet"}, func(context.Context, *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+	server.AddPrompt(&mcp.Prompt{Name: "greet", Arguments: []*mcp.PromptArgument{{Name: "name"}}}, func(context.Context, *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: "Hello."}}}}, nil
 	})
 

@@ -18,7 +18,7 @@ func main() {
 	cure := flag.Bool("cure", false, "refuse a foreign Origin and an ended session")
 	flag.Parse()
 
-	s := server.NewMCPServer("mcp-go-sample", "1.0.0")
+	s := server.NewMCPServer("mcp-go-sample", "1.0.0", server.WithCompletions(), server.WithLogging())
 	s.AddTool(mcp.NewTool("shout", mcp.WithString("text", mcp.Required()), mcp.WithReadOnlyHintAnnotation(true)),
 		func(_ context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			text, err := request.RequireString("text")
@@ -30,7 +30,7 @@ func main() {
 	s.AddResource(mcp.NewResource("note://welcome", "welcome"), func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 		return []mcp.ResourceContents{mcp.TextResourceContents{URI: "note://welcome", Text: "Welcome."}}, nil
 	})
-	s.AddPrompt(mcp.NewPrompt("greet"), func(context.Context, mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+	s.AddPrompt(mcp.NewPrompt("greet", mcp.WithArgument("name")), func(context.Context, mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		return mcp.NewGetPromptResult("A greeting", []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent("Hello."))}), nil
 	})
 

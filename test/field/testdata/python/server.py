@@ -29,6 +29,14 @@ def greet(name: str) -> str:
     return f"Hello, {name}."
 
 
+if library == "mcp":  # FastMCP has no completion
+    from mcp.types import Completion
+
+    @server.completion()
+    async def complete(ref, argument, context):
+        return Completion(values=["Ada"]) if argument.name == "name" else None
+
+
 if not port:
     server.run()
 elif library == "mcp":
