@@ -63,6 +63,16 @@ linters:
           deny:
             - pkg: github.com/mcp-conform/mcp-conform/harness
             - pkg: github.com/mcp-conform/mcp-conform/internal/proctree
+        recorder-and-replay:
+          list-mode: lax
+          files: ["**/harness/recorder/**", "**/harness/internal/replay/**", "!$test"]
+          allow:
+            - github.com/mcp-conform/mcp-conform/harness/transcript
+            - github.com/mcp-conform/mcp-conform/harness/internal/limits
+            - github.com/mcp-conform/mcp-conform/harness/internal/transport
+            - github.com/mcp-conform/mcp-conform/harness/internal/judge
+          deny:
+            - pkg: github.com/mcp-conform/mcp-conform/harness
         discovery:
           list-mode: lax
           files: ["**/harness/internal/discovery/**", "!$test"]

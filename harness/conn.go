@@ -21,6 +21,8 @@ type Conn struct {
 	view
 	try  *try
 	conn *connection // another one, once the session was renewed
+	// recorded is all that a check of [Ledger.GiveLists] gets of a trace. There is no try then, and no connection.
+	recorded *Listing
 }
 
 func (t *try) conn(conn *connection) *Conn {

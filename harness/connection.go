@@ -61,7 +61,7 @@ func (c *connection) observe(conn *client.Conn, event *transcript.Event) {
 	if event.Kind == transcript.Sent && t.scenario.byUser {
 		c.recorder.learnSentSecrets(event)
 	}
-	c.recorder.record(conn.Number, t.scenario.Name, event)
+	c.recorder.record(t.place(conn.Number), event)
 	switch {
 	case event.Retried:
 	case event.Kind == transcript.Unanswered:

@@ -55,7 +55,10 @@ func (c *Conn) List(method string) *Listing {
 func (c *Conn) Listed(method string) iter.Seq[transcript.Value] {
 	return func(yield func(transcript.Value) bool) {
 		for _, item := range c.List(method).Items {
-			if c.try.abortOn(client.CutShort(c.try.run.ctx)); !yield(item) {
+			if c.recorded == nil {
+				c.try.abortOn(client.CutShort(c.try.run.ctx))
+			}
+			if !yield(item) {
 				return
 			}
 		}
@@ -64,6 +67,9 @@ func (c *Conn) Listed(method string) iter.Seq[transcript.Value] {
 
 // TryList is [Conn.List] for a list that the server may refuse.
 func (c *Conn) TryList(method string) *Listing {
+	if c.recorded != nil {
+		return c.recorded
+	}
 	stored, _ := c.try.run.lists.listings.LoadOrStore(listingKey{method, c.conn.client}, &sharedListing{})
 	shared := stored.(*sharedListing)
 	shared.Lock()

@@ -9,6 +9,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/internal/discovery"
 	"github.com/mcp-conform/mcp-conform/harness/internal/judge"
 	"github.com/mcp-conform/mcp-conform/harness/internal/runner"
+	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
 	"github.com/mcp-conform/mcp-conform/reports"
 )
 
@@ -56,6 +57,7 @@ func (r *revisionRun) judge() reports.Run {
 	tries, connections := r.schedule(scenarios).Run(r.ctx)
 	r.checkNamedCalls()
 	for i, scenario := range scenarios {
+		r.trace.Note(tracefile.Line{Kind: tracefile.Counted, Place: tries[i].place(0), Revision: server.Revision})
 		if r.plan.Add(tries[i].tally); tries[i].noVerdict != "" && r.plan.Needs(scenario) {
 			r.noVerdict(tries[i].noVerdict)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,6 +16,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/internal/runner"
 	"github.com/mcp-conform/mcp-conform/harness/internal/transport"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
 	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 	"github.com/mcp-conform/mcp-conform/internal/text"
@@ -36,6 +38,7 @@ func Run(ctx context.Context, ledger *Ledger, target Target, options Options) (*
 		FormatVersion: reports.FormatVersion, ToolVersion: buildinfo.Version(),
 		Target: e.secrets.Describe(target.URL, target.Command), StartedAt: time.Now(), Scope: ledger.Scope(options),
 	}
+	e.trace.Note(tracefile.Line{Kind: tracefile.Start, Target: report.Target, TimeoutMS: e.options.Timeout.Milliseconds(), RevisionsChosen: options.AllRevisions || len(options.Revisions) > 0})
 	runs := e.discover()
 	e.checkBans(runs)
 	report.Runs = e.judge(runs)
@@ -43,6 +46,7 @@ func Run(ctx context.Context, ledger *Ledger, target Target, options Options) (*
 	if incident := client.CutShort(e.ctx); incident != nil {
 		e.noVerdict(incident.Reason)
 	}
+	e.noteOutcome(report)
 	if err := e.trace.Flush(); err != nil {
 		e.noVerdict("The trace could not be written: " + err.Error() + ".")
 	}
@@ -59,7 +63,7 @@ type engine struct {
 	options Options
 	ledger  *Ledger
 	dialer  *client.Dialer
-	trace   *transcript.Trace
+	trace   *tracefile.RunWriter
 	secrets *secret.Set
 
 	// These are settled before the first scenario.
@@ -68,6 +72,7 @@ type engine struct {
 	notices     []string
 
 	remembered sync.Map // by type
+	tries      atomic.Int64
 
 	mu       sync.Mutex
 	problems []string
@@ -80,7 +85,7 @@ func newEngine(ctx context.Context, ledger *Ledger, target Target, options Optio
 	ctx, cancel := withDeadline(ctx, options.Deadline)
 	e = &engine{ctx: ctx, options: options, ledger: ledger, secrets: secret.FromContext(ctx)}
 	e.dialer = &client.Dialer{StartupTimeout: options.StartupTimeout, NoVerdict: e.noVerdict, Target: target.transport(options, e.secrets)}
-	e.trace = transcript.NewTrace(options.Trace, e.dialer.Meter.Trace, e.secrets)
+	e.trace = tracefile.NewRunWriter(options.Trace, e.dialer.Meter.Trace, e.secrets)
 	e.noteSecrets(target)
 	return e, func() {
 		e.dialer.Close()
@@ -110,7 +115,9 @@ func (e *engine) discover() (runs []*revisionRun) {
 		Revisions: e.options.Revisions, AllRevisions: e.options.AllRevisions,
 		Observer: func() func(*client.Conn, *transcript.Event) {
 			r := &recorder{engine: e}
-			return func(c *client.Conn, event *transcript.Event) { r.record(c.Number, "discovery", event) }
+			return func(c *client.Conn, event *transcript.Event) {
+				r.record(tracefile.Place{Connection: c.Number, Scenario: tracefile.Discovery}, event)
+			}
 		},
 	})
 	for _, revision := range found.Spoken {

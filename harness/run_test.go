@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
 	"github.com/mcp-conform/mcp-conform/internal/testkit"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -151,7 +152,7 @@ var _ = Describe("a run", func() {
 				Kind     transcript.Kind
 			}
 			Expect(json.Unmarshal(line, &event)).To(Succeed())
-			if event.Scenario == alive.ID {
+			if event.Scenario == alive.ID && event.Kind != tracefile.Counted {
 				kinds = append(kinds, event.Kind)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -47,14 +48,14 @@ type recorder struct {
 	sessionIDs, tokens int
 }
 
-func (r *recorder) record(connection int64, scenario string, event *transcript.Event) {
+func (r *recorder) record(place tracefile.Place, event *transcript.Event) {
 	if event.HTTP != nil && r.sessionIDs < maxLearnt {
 		r.learnSecrets(event)
 	}
 	if result, ok := event.ResultOf("initialize"); ok && !event.Revision.IsStateless() && result.Get("protocolVersion").Text() == string(event.Revision) {
 		addOnce(&r.mu, &r.spoken, event.Revision)
 	}
-	r.trace.Write(connection, scenario, event)
+	r.trace.Write(place, event)
 }
 
 // learnSecrets takes the session id and the tokens that an event brings.

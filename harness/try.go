@@ -8,6 +8,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/internal/judge"
 	"github.com/mcp-conform/mcp-conform/harness/internal/runner"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -15,6 +16,7 @@ import (
 // try is one run of a scenario. It has a tally of its own, so that it can be dropped whole in favour of a later one.
 type try struct {
 	run      *revisionRun
+	number   int64 // in the trace
 	scenario *source
 	owner    client.Owner
 	tally    *judge.Tally
@@ -38,10 +40,14 @@ type heldEvent struct {
 }
 
 func (r *revisionRun) newTry(scenario *source, lastTry bool) *try {
-	t := &try{run: r, scenario: scenario, tally: r.plan.NewTally(), listed: map[string]bool{}}
+	t := &try{run: r, number: r.tries.Add(1), scenario: scenario, tally: r.plan.NewTally(), listed: map[string]bool{}}
 	t.owner.LastTry, t.owner.Consent = lastTry, client.Consent{Permissions: r.tools.Permissions, Tools: &r.tools, MistypedBan: r.mistypedBan}
 	t.owner.Consent.All = t.owner.Consent.All || scenario.NamesTools
 	return t
+}
+
+func (t *try) place(connection int64) tracefile.Place {
+	return tracefile.Place{Connection: connection, Scenario: t.scenario.Name, Try: t.number}
 }
 
 // abortOn ends the scenario if there is an incident. It travels as a panic, so that scripts need no error handling.
@@ -84,6 +90,7 @@ func (t *try) runScenario(shared *connection) *connection {
 	t.reviewCalls()
 	for _, held := range t.unanswered {
 		t.tally.SetCalls(held.calls)
+		t.run.trace.Note(tracefile.Line{Kind: tracefile.Overdue, Place: t.place(held.connection.Number), Revision: held.event.Revision, Request: tracefile.RequestKey(held.event.Request)})
 		held.connection.Locked(func() { held.connection.watch(held.event) })
 	}
 	t.tally.SetCalls(nil)

@@ -13,11 +13,18 @@ import (
 type Watch struct {
 	Judge
 	view
-	timeout time.Duration
+	watchers *judge.Watchers
 }
 
+// HasHandshake reports whether initialize has succeeded on this connection.
+func (w *Watch) HasHandshake() bool { return w.watchers.Handshake != nil }
+
+// IsPartial reports whether the connection holds only some of what its client has sent.
+// Where HTTP has no sessions, a recording cannot tell which requests belong together.
+func (w *Watch) IsPartial() bool { return w.watchers.Partial }
+
 // Timeout is how long the client waits for an answer.
-func (w *Watch) Timeout() time.Duration { return w.timeout }
+func (w *Watch) Timeout() time.Duration { return w.watchers.Plan.Timeout }
 
 // EachEvent makes a watcher that keeps no state.
 func EachEvent(see func(*Watch, *transcript.Event)) func(*Watch) func(*transcript.Event) {
@@ -42,7 +49,7 @@ func watchFunc(watch func(*Watch) func(*transcript.Event), first *Check) func(*j
 	}
 	return func(w *judge.Watchers) func(*transcript.Event) {
 		v := view{w.Plan.Server, func() *transcript.Handshake { return w.Handshake }, &w.Plan.Common}
-		return watch(&Watch{Judge{id: first.ID, sink: w.Give}, v, w.Plan.Timeout})
+		return watch(&Watch{Judge{id: first.ID, sink: w.Give}, v, w})
 	}
 }
 

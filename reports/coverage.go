@@ -16,8 +16,10 @@ type gap int
 const (
 	testable    gap = iota // another flag would test it
 	locked                 // credentials would
+	unprobed               // only a run would
 	blocked                // by a failure or a refusal
 	heldUp                 // by a disturbance
+	absent                 // from the trace
 	unused                 // the server did not use the feature
 	maybeUnused            // only a tool call could show whether it does
 	gaps                   // how many there are
@@ -26,8 +28,10 @@ const (
 var gapWording = [gaps]string{
 	testable:    "that you could test",
 	locked:      "that need credentials",
+	unprobed:    "that take the probes of mcp-conform run",
 	blocked:     "blocked by a failure or a refusal",
 	heldUp:      "held up by a disturbance",
+	absent:      "that nothing in the trace applies to",
 	unused:      "about features that the server did not use",
 	maybeUnused: "that apply only if a tool uses their feature",
 }
@@ -40,8 +44,12 @@ func (s *serverDigest) gapOf(run *Run, result *Result) gap {
 		return locked
 	case result.Cause.Inconclusive():
 		return heldUp
+	case result.Cause == NeedsProbe:
+		return unprobed
 	case result.Cause == Blocked:
 		return blocked
+	case s.side != "":
+		return absent
 	case result.Cause == NotAllowed && hasNoTools:
 		return unused
 	case result.Cause == NotAllowed && result.NeedsFeature:
@@ -78,8 +86,8 @@ func (s *serverDigest) Coverage() (lines []detail) {
 			lines = append(lines, detail{label, strings.Join(counts, ", ")})
 		}
 	}
-	add("untested", testable, locked, blocked, heldUp)
-	add("not used", unused, maybeUnused)
+	add("untested", testable, locked, unprobed, blocked, heldUp)
+	add("not used", absent, unused, maybeUnused)
 	if others := s.unjudged(); len(others) > 0 {
 		lines = append(lines, detail{"not judged", text.List(others, "and") + ", which the server also speaks"})
 	}

@@ -22,6 +22,7 @@ type digest struct {
 type serverDigest struct {
 	Server
 	Transport spec.Transport
+	side      spec.Side // of a trace, or ""
 	Runs      []*Run
 	ByRun     []counts
 	Areas     []*areaDigest
@@ -44,7 +45,7 @@ func digestOf(report *Report) *digest {
 		run := &d.Runs[i]
 		s := byAlias[run.Server.Alias]
 		if s == nil {
-			s = &serverDigest{Server: run.Server, Transport: run.Transport, isNarrowed: len(d.Scope.Only) > 0}
+			s = &serverDigest{Server: run.Server, Transport: run.Transport, isNarrowed: len(d.Scope.Only) > 0, side: d.Side}
 			byAlias[s.Alias], d.Servers = s, append(d.Servers, s)
 		}
 		if s.Name == "" {
@@ -84,7 +85,7 @@ func (s *serverDigest) count() {
 
 // Title names the server as it names itself, after the user's name for it.
 func (s *serverDigest) Title() string {
-	title := strings.TrimSpace(cmp.Or(s.Name, "unnamed server") + " " + s.Version)
+	title := strings.TrimSpace(cmp.Or(s.Name, "unnamed "+string(cmp.Or(s.side, spec.ServerSide))) + " " + s.Version)
 	if s.Alias != "" {
 		return s.Alias + " (" + title + ")"
 	}
@@ -167,7 +168,7 @@ func (d *digest) Explanation() string {
 	case d.Verdict == VerdictFail:
 		return "The gate was not met."
 	case d.Verdict != VerdictPass:
-		return "The server could not be judged in full."
+		return fmt.Sprintf("The %s could not be judged in full.", cmp.Or(d.Side, spec.ServerSide))
 	}
 	gating := "MUST requirement"
 	for _, result := range d.Results() {

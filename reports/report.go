@@ -14,12 +14,14 @@ const FormatVersion = 1
 
 // Report is the outcome of judging a target.
 type Report struct {
-	FormatVersion int       `json:"formatVersion"`
-	Verdict       Verdict   `json:"verdict"`
-	ToolVersion   string    `json:"toolVersion,omitempty"`
-	Target        string    `json:"target"` // the command line or URL
-	StartedAt     time.Time `json:"startedAt"`
-	DurationMS    int64     `json:"durationMs"`
+	FormatVersion int     `json:"formatVersion"`
+	Verdict       Verdict `json:"verdict"`
+	ToolVersion   string  `json:"toolVersion,omitempty"`
+	Target        string  `json:"target"` // the command line or URL
+	// Side is the party that was judged from a trace. It is empty for a run.
+	Side       spec.Side `json:"side,omitempty"`
+	StartedAt  time.Time `json:"startedAt"`
+	DurationMS int64     `json:"durationMs"`
 	// Problems say why the run could not be completed, such as a server that did not start.
 	Problems []string `json:"problems,omitempty"`
 	// Reasons say what else led the gate to its verdict, beside failed results and Problems.
@@ -127,6 +129,7 @@ type Cause string
 const (
 	NotSeen    Cause = "not-seen"    // nothing that it binds came by
 	NotAllowed Cause = "not-allowed" // it takes a tool call that the user did not allow
+	NeedsProbe Cause = "needs-probe" // it takes a request of the suite's own, and a trace is being judged
 	Blocked    Cause = "blocked"     // the server refused or failed something that it rests on
 )
 
@@ -141,7 +144,7 @@ const (
 
 // Inconclusive reports whether the cause may hide a failure that an undisturbed run would show.
 func (c Cause) Inconclusive() bool {
-	return c != "" && c != NotSeen && c != NotAllowed && c != Blocked
+	return c != "" && c != NotSeen && c != NotAllowed && c != NeedsProbe && c != Blocked
 }
 
 // Subject is the outcome for one of the things that a requirement binds.

@@ -69,6 +69,18 @@ func Transports() []Transport { return []Transport{Stdio, HTTP, SSE} }
 // ParseTransport reads the name of a transport.
 func ParseTransport(text string) (Transport, error) { return parse("transport", text, Transports()) }
 
+// Side is one of the two parties to a connection.
+type Side string
+
+// The sides.
+const (
+	ServerSide Side = "server"
+	ClientSide Side = "client"
+)
+
+// ParseSide reads the name of a side.
+func ParseSide(text string) (Side, error) { return parse("side", text, []Side{ServerSide, ClientSide}) }
+
 func parse[T ~string](kind, text string, known []T) (T, error) {
 	names := make([]string, len(known))
 	for i, value := range known {

@@ -26,6 +26,15 @@ var ledger = sync.OnceValue(func() *harness.Ledger {
 	return l
 })
 
+// catalog also has the requirements for clients, whose faults are in test/traces.
+var catalog = sync.OnceValue(func() *harness.Ledger {
+	l, err := suites.Catalog()
+	if err != nil {
+		panic(err)
+	}
+	return l
+})
+
 func checkedIDs() []string {
 	var ids []string
 	for _, revision := range spec.Revisions() {
@@ -58,7 +67,7 @@ var _ = Describe("the ledger", Label("ledger"), func() {
 	It("describes every requirement in full", func() {
 		var incomplete []string
 		for _, revision := range spec.Revisions() {
-			for _, r := range ledger().Requirements(revision) {
+			for _, r := range catalog().Requirements(revision) {
 				Expect(r.ID).To(MatchRegexp(`^[a-z-]+/[a-z0-9]+(-[a-z0-9]+)*$`))
 				if r.Rule == "" || r.Spec == "" || (r.Checked && slices.Contains([]string{r.Sends, r.Passes, r.Fix}, "")) {
 					incomplete = append(incomplete, r.ID+" at "+string(revision))
@@ -76,7 +85,7 @@ var _ = Describe("the ledger", Label("ledger"), func() {
 		var broken []string
 		pages := map[string][]string{}
 		for _, revision := range spec.Revisions() {
-			for _, r := range ledger().Requirements(revision) {
+			for _, r := range catalog().Requirements(revision) {
 				for _, section := range r.Sections {
 					if strings.HasPrefix(string(section), "https://") {
 						continue

@@ -17,18 +17,18 @@ import (
 
 func explainCommand() *cobra.Command {
 	var named string
-	ledger, ledgerErr := suites.Ledger()
 	command := &cobra.Command{
 		Use:     "explain [flags] ID",
 		Short:   "Explain a requirement: the rule, what is sent, what passes, and the fix",
 		Example: "  mcp-conform explain lifecycle/unknown-version",
 		Args:    cobra.ExactArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return ledger.IDs(), cobra.ShellCompDirectiveNoFileComp
+			return catalogIDs(), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			if ledgerErr != nil {
-				return ledgerErr
+			ledger, err := suites.Catalog()
+			if err != nil {
+				return err
 			}
 			explanation, err := explain(ledger, args[0], named)
 			if err == nil {

@@ -26,7 +26,7 @@ func listCommand() *cobra.Command {
 			if slices.Contains(revisions, "all") {
 				revisions = nil
 			}
-			ledger, err := suites.Ledger()
+			ledger, err := suites.Catalog()
 			err = errors.Join(err, parseEach(revisions, spec.ParseRevision, &filter.Revisions),
 				parseEach(transports, spec.ParseTransport, &filter.Transports), parseEach(levels, spec.ParseLevel, &filter.Levels))
 			if err != nil {

@@ -63,7 +63,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(runCommand(), demoCommand(), initCommand(), listCommand(), explainCommand(), diffCommand(), matrixCommand(), versionCommand(), specimenCommand(), actionCommand())
+	root.AddCommand(runCommand(), recordCommand(), judgeCommand(), demoCommand(), initCommand(), listCommand(), explainCommand(), diffCommand(), matrixCommand(), versionCommand(), specimenCommand(), actionCommand())
 	return root
 }
 

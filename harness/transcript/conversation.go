@@ -76,3 +76,12 @@ func (c *Conversation) SlowRequestBefore(request *Event) *Event {
 	}
 	return nil
 }
+
+// Open returns the requests that have no answer yet, oldest first. The next event may change the slice.
+func (c *Conversation) Open() []*Event { return c.pairer.open }
+
+// Forget gives up on an open request, whose answer can no longer come.
+func (c *Conversation) Forget(request *Event) {
+	c.pairer.open = slices.DeleteFunc(c.pairer.open, func(other *Event) bool { return other == request })
+	c.pairer.sinceIdless = slices.DeleteFunc(c.pairer.sinceIdless, func(other *Event) bool { return other == request })
+}

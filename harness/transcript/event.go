@@ -52,7 +52,7 @@ const (
 	Unasked   Pairing = "unasked"   // it answers no request; Request, if set, is the notification or raw frame that drew it
 )
 
-// Event is one thing that happened on a connection. It does not change once it is recorded.
+// Event is one thing that happened on a connection. It does not change once it is recorded, but for [Event.Shrink].
 type Event struct {
 	Kind Kind
 	Time time.Time
@@ -85,6 +85,8 @@ type Event struct {
 
 // Exchange is an HTTP request and the head of its response.
 type Exchange struct {
+	// Number tells it from the others in a trace.
+	Number        int64
 	Method        string
 	URL           string
 	RequestHeader http.Header

@@ -74,3 +74,21 @@ func (e *Event) SyntaxError() string {
 	}
 	return fmt.Sprintf("%v, at byte %d in %s", fault.Err, fault.ByteOffset, text.Clip(cmp.Or(string(fault.JSONPointer), "/"), 200))
 }
+
+// Shrink takes the input out of a request that is only kept to be referred to. Nothing else may be using the event.
+func (e *Event) Shrink() {
+	message, _ := e.Message.data.(map[string]any)
+	params, _ := message["params"].(map[string]any)
+	if params == nil || e.Message.Batch.Exists() {
+		return
+	}
+	for _, input := range []string{"arguments", "inputResponses", "requestState"} {
+		if _, given := params[input]; given {
+			params[input] = "…"
+		}
+	}
+	// The values share the old frame, so they are read anew.
+	e.Raw, _ = text.JSON(message) // parsed JSON always encodes
+	e.Message.Value, _ = Parse(e.Raw)
+	e.Message.event = e
+}

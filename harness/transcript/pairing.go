@@ -6,10 +6,14 @@ import (
 	"strconv"
 )
 
+// maxAnswered is how many answered requests are remembered, to tell a second response from a stray one.
+const maxAnswered = 256
+
 // pairer works out which request a response answers. It is tolerant, so that a wrong id is one finding and not a timeout.
 type pairer struct {
 	open     []*Event
-	answered map[string]*Event // requests, by the key of their id
+	answered map[string]*Event // the latest requests, by the key of their id
+	latest   []*Event          // those, oldest first
 	// idless is the latest frame without an id, until a later request is answered. sinceIdless holds those requests.
 	idless      *Event
 	sinceIdless []*Event
@@ -43,6 +47,11 @@ func (p *pairer) pair(response *Event, afterBreach bool) {
 	var posted *Event // the one message that the response's own HTTP exchange carried
 	if x := response.HTTP; x != nil && len(x.Sent.Raw) > 0 && !x.Sent.Message.Batch.Exists() {
 		posted = x.Sent
+	}
+	// Clients without a session share a connection, and may have the same id open.
+	if posted != nil && posted.Message.ID().Key() == key && slices.Contains(p.open, posted) {
+		p.settle(posted, response, Matched)
+		return
 	}
 	if request := p.find(func(sent Value) bool { return sent.Key() == key }); request != nil {
 		p.settle(request, response, Matched)
@@ -83,7 +92,13 @@ func (p *pairer) settle(request, response *Event, how Pairing) {
 	if p.answered == nil {
 		p.answered = map[string]*Event{}
 	}
-	p.answered[request.Message.ID().Key()] = request
+	p.answered[request.Message.ID().Key()], p.latest = request, append(p.latest, request)
+	if oldest := p.latest[0]; len(p.latest) > maxAnswered {
+		if key := oldest.Message.ID().Key(); p.answered[key] == oldest {
+			delete(p.answered, key)
+		}
+		p.latest = slices.Delete(p.latest, 0, 1)
+	}
 	if slices.Contains(p.sinceIdless, request) {
 		p.idless, p.sinceIdless = nil, nil
 	}

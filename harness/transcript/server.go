@@ -29,6 +29,8 @@ type Server struct {
 	NoSession bool
 	// WrongIDs is set where it answered discovery with ids that no request had.
 	WrongIDs bool
+	// Recorded is set where the traffic is another client's, and CapabilitiesUnknown where that has not asked for them. Each then counts as declared.
+	Recorded, CapabilitiesUnknown bool
 	// Replicas is how one session fared on new network connections.
 	Replicas Replicas
 }
@@ -42,6 +44,8 @@ func (s *Server) DeclaresIn(handshake *Handshake, capability string) bool {
 	capabilities := s.Capabilities
 	if handshake != nil {
 		capabilities = handshake.Server
+	} else if s.CapabilitiesUnknown {
+		return true
 	}
 	return declares(capabilities, capability)
 }

@@ -3,6 +3,7 @@ package proctree
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"sync"
@@ -35,11 +36,14 @@ func Start(cmd *exec.Cmd) (*Tree, error) {
 func (t *Tree) Exited() <-chan struct{} { return t.exited }
 
 // Outcome says how the first process ended, once it has.
-func (t *Tree) Outcome() string {
-	if state := t.cmd.ProcessState; !state.Exited() {
+func (t *Tree) Outcome() string { return Outcome(t.cmd.ProcessState) }
+
+// Outcome says how a process ended.
+func Outcome(state *os.ProcessState) string {
+	if !state.Exited() {
 		return "was ended by " + state.String()
 	}
-	return fmt.Sprint("exited with status ", t.cmd.ProcessState.ExitCode())
+	return fmt.Sprint("exited with status ", state.ExitCode())
 }
 
 // Stop asks the tree to end, and kills it when ended is closed or patience runs out.

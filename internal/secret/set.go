@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // A value is hidden wherever it occurs, so one that may be an ordinary word or number is left alone.
@@ -99,7 +100,7 @@ func (s *Set) AddHeader(header http.Header) {
 		s.headers[name] = true
 		s.mu.Unlock()
 		for _, value := range values {
-			if IsTelling(name) {
+			if IsTellingHeader(name) || IsTelling(name) {
 				s.Add(value)
 			} else {
 				s.AddID(value)
@@ -119,9 +120,22 @@ func (s *Set) HidesHeader(name string) bool {
 
 // IsTellingHeader is [IsTelling] for a header. A challenge and the headers of CORS only speak of credentials.
 func IsTellingHeader(name string) bool {
-	name = strings.ToLower(name)
-	return IsTelling(name) && !strings.HasSuffix(name, "-authenticate") && !strings.HasPrefix(name, "access-control-")
+	if known, found := tellingHeaders.Load(name); found {
+		return known.(bool)
+	}
+	lower := strings.ToLower(name)
+	isTelling := IsTelling(lower) && !strings.HasSuffix(lower, "-authenticate") && !strings.HasPrefix(lower, "access-control-")
+	if len(name) < 100 && headersKnown.Add(1) < 1000 {
+		tellingHeaders.Store(strings.Clone(name), isTelling)
+	}
+	return isTelling
 }
+
+// Each request has the same few headers, and the pattern is slow.
+var (
+	tellingHeaders sync.Map
+	headersKnown   atomic.Int64
+)
 
 // IsPlainHeader reports whether a header only describes a request, and so is no credential.
 func IsPlainHeader(name string) bool {
@@ -197,4 +211,11 @@ func (s *Set) AddEndpoint(endpoint string, stream *url.URL) {
 			s.AddID(pair[strings.IndexByte(pair, '=')+1:])
 		}
 	}
+}
+
+// Size is the number of bytes that the set holds, roughly.
+func (s *Set) Size() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.pieces) * pieceBytes
 }

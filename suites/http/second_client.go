@@ -28,7 +28,7 @@ var secondClient = &harness.Check{
 	Run:        takeSecondClient,
 	// A server with one session for life lets no scenario start, this one included.
 	Watch: harness.EachMessage(func(w *harness.Watch, e *transcript.Event) {
-		isRefused := e.IsAnswer() && e.Message.IsError() && e.Method() == "initialize"
+		isRefused := e.IsAnswer() && e.Message.IsError() && e.Method() == "initialize" && !w.HasHandshake()
 		if isRefused && e.Request.Message.Params().Equal(w.Server().FirstReply.Request.Message.Params()) {
 			w.Fail(e, "The server took one client, and refused the same initialize from another.")
 		}

@@ -100,8 +100,13 @@ var answerOnOwnStream = &harness.Check{
 	Fix:        "Keep the response open, and write the answer to it.",
 	Judges:     []*harness.Check{retryBeforeClose},
 	Watch: func(w *harness.Watch) func(*transcript.Event) {
-		withRetry := map[*transcript.Exchange]bool{}
+		withRetry, unanswered := map[*transcript.Exchange]bool{}, map[*transcript.Exchange]*transcript.Event{} // with the end of each, once it has come
 		return func(e *transcript.Event) {
+			if _, isOpen := unanswered[e.HTTP]; isOpen && e.Kind == transcript.BodyEnd {
+				unanswered[e.HTTP] = e
+			} else if e.Kind == transcript.Status && e.HTTP.IsStream() && carriesRequest(e.HTTP) && len(unanswered) < traffic.MaxRemembered {
+				unanswered[e.HTTP] = nil
+			}
 			if e.SSE != nil && e.SSE.Retry != "" && len(withRetry) < traffic.MaxRemembered {
 				withRetry[e.HTTP] = true
 			}
@@ -110,11 +115,12 @@ var answerOnOwnStream = &harness.Check{
 				return
 			}
 			own, resumed := e.Request.HTTP, isResumption(e.HTTP)
-			switch {
+			switch end := unanswered[own]; {
 			case e.HTTP == own:
 				w.Pass()
 			case !resumed:
 				w.Fail(e, "The answer to %s came on the stream of another request.", e.Method())
+			case end == nil || end.ByClient: // the client dropped the stream
 			case e.Revision < spec.V20251125:
 				w.Fail(e, "The server closed the stream of %s before the answer, which came only on resumption.", e.Method())
 			default:
@@ -122,6 +128,7 @@ var answerOnOwnStream = &harness.Check{
 				w.For(retryBeforeClose).That(withRetry[own], e, "The server closed the stream of %s before the answer, and sent no retry field first.", e.Method())
 			}
 			delete(withRetry, own)
+			delete(unanswered, own)
 		}
 	},
 }

@@ -33,7 +33,10 @@ var compatOnePage = &harness.Check{
 			return len(slices.Compact(slices.Sorted(slices.Values(features.Tools.Keys(tools)))))
 		}
 		shown, all := distinct(first.Get("tools").Items()), distinct(listing.Items)
-		c.That(shown == all, first.Get("nextCursor"), "The first page of tools/list has only %d of the %d tools, and Codex was reported to read no further.", shown, all)
+		// A recorded client may have read only some of the pages.
+		if isWhole := !listing.Pages[0].Request.Message.Params().Get("cursor").Exists() && (len(listing.Pages) > 1 || !first.Get("nextCursor").IsString()); isWhole {
+			c.That(shown == all, first.Get("nextCursor"), "The first page of tools/list has only %d of the %d tools, and Codex was reported to read no further.", shown, all)
+		}
 		for tool := range c.Listed("tools/list") {
 			for _, note := range notes {
 				if tool.Get(note.member).Exists() {

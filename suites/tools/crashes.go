@@ -2,8 +2,6 @@ package tools
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/internal/text"
@@ -33,7 +31,7 @@ func (t *caller) crashOf(tool *exploredTool, o *callOutcome) (fail func()) {
 		at, what = o.pending.Request, fmt.Sprintf("no answer within %s, though other calls are quick. If this one is meant to be slow, raise --timeout", t.Options().Timeout)
 	case o.reply == nil || o.needsClient() || o.isUnfinishedTask():
 		return nil
-	case o.reply.IsLost(), crash.In(o.reply, false) && (crash.GivesNoReason(o.reply) || !runsCode(o.Call)):
+	case o.reply.IsLost(), crash.In(o.reply, false) && (crash.GivesNoReason(o.reply) || !o.RunsCode()):
 		what = crash.Describe(o.reply)
 	default:
 		if tool.worked || o.succeeded() {
@@ -49,15 +47,6 @@ func (t *caller) crashOf(tool *exploredTool, o *callOutcome) (fail func()) {
 			t.NoteTool(o.Name, harness.ToolNote{Crashed: true, Reason: reason, At: at})
 		}
 	}
-}
-
-// runsCode reports whether a tool seems to run what it is given, so that an exception is the answer to made-up text.
-func runsCode(call toolcall.Call) bool {
-	description := strings.ToLower(call.Name + " " + call.Definition.Get("description").Text())
-	says := func(word string) bool { return strings.Contains(description, word) }
-	takes := func(name string) bool { return call.Definition.Get("inputSchema", "properties", name).Exists() }
-	return slices.ContainsFunc([]string{"script", "expression", "function", "command"}, takes) ||
-		((takes("code") || takes("source")) && slices.ContainsFunc([]string{"run", "exec", "eval", "compile", "pars"}, says))
 }
 
 // callAgain calls a tool that has succeeded.

@@ -95,7 +95,7 @@ var callEmbedsResources = &harness.Check{
 	Fix:        "Declare and serve resources, or return the data as a text, image or audio block.",
 	Watch: eachToolResult(func(w *harness.Watch, about harness.Judge, tool string, result transcript.Value) {
 		for _, block := range result.Get("content").Items() {
-			if block.Get("type").Text() == "resource" {
+			if block.Get("type").Text() == "resource" && !w.Server().CapabilitiesUnknown {
 				about.That(w.Declares("resources"), block, "The tool %q embedded a resource, but the server does not declare resources.", tool)
 			}
 		}

@@ -78,6 +78,7 @@ type progressWatch struct {
 	*harness.Watch
 	tokens map[string]*progressToken
 	tasks  map[string]*progressToken // by task id
+	ended  []*progressToken
 }
 
 type progressToken struct {
@@ -117,6 +118,17 @@ func (p *progressWatch) seeAnswer(e *transcript.Event) {
 		p.tasks[task.Text()] = token
 	default:
 		token.end(e)
+		p.remember(token)
+	}
+}
+
+// remember drops the token that ended longest ago, once there are too many. Progress under it still fails, as under any unknown one.
+func (p *progressWatch) remember(ended *progressToken) {
+	if p.ended = append(p.ended, ended); len(p.ended) > traffic.MaxRemembered {
+		if key := traffic.ProgressTokenOf(p.ended[0].request).Key(); p.tokens[key] == p.ended[0] {
+			delete(p.tokens, key)
+		}
+		p.ended = p.ended[1:]
 	}
 }
 

@@ -47,6 +47,9 @@ type Source struct {
 	// IsOwn says that the source is the code of the first requirement.
 	IsOwn bool
 
+	// Reads is the list method whose result is all that the scenario looks at, or "".
+	Reads string
+
 	IsScenario, Anonymous, NamesTools bool
 	Watch                             func(*Watchers) func(*transcript.Event)
 }
@@ -116,7 +119,9 @@ func (r *Requirement) Describe(revision spec.Revision) spec.Requirement {
 		if d.Sends = cmp.Or(d.Sends, source.Sends); r.own == nil {
 			d.Needs = cmp.Or(d.Needs, source.Needs)
 		}
-		if source.Watch != nil {
+		if spec.Area(r.ID) == string(spec.ClientSide) {
+			d.Sends = cmp.Or(d.Sends, "Nothing: judge --side client reads a recording.")
+		} else if source.Watch != nil {
 			d.Sends = cmp.Or(d.Sends, "Nothing of its own: it watches the traffic of every scenario.")
 		}
 	}
@@ -183,4 +188,14 @@ func (r *Requirement) skipReason(server *transcript.Server) string {
 
 func otherTransport(server *transcript.Server) string {
 	return fmt.Sprintf("It does not apply to the %s transport.", server.Transport)
+}
+
+// IsOnlyForURLs reports whether the requirement is about HTTP.
+func (r *Requirement) IsOnlyForURLs() bool {
+	return !slices.ContainsFunc(spec.Revisions(), func(revision spec.Revision) bool { return r.binds(revision, spec.Stdio) })
+}
+
+// NeedsProbe reports whether traffic that others have made cannot show the requirement.
+func (r *Requirement) NeedsProbe() bool {
+	return !slices.ContainsFunc(r.sources, func(s *Source) bool { return s.Watch != nil || s.Reads != "" })
 }

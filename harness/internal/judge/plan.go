@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -18,6 +19,8 @@ type Settings struct {
 	AllowsCalls     bool
 	// JudgesAllCalls is set where a wanted result rests on every scenario that calls tools.
 	JudgesAllCalls bool
+	// FromTrace is set where no scenario runs. What the server declares is then known only at the end, for [Plan.Rescope].
+	FromTrace bool
 	// Timeout is how long the client waited for an answer.
 	Timeout time.Duration
 	Limits  limits.Limits
@@ -45,11 +48,22 @@ type Plan struct {
 func (l *Ledger) Plan(server *transcript.Server, settings Settings) *Plan {
 	p := &Plan{Settings: settings, Server: server, ledger: l, skipped: map[*Requirement]string{}}
 	p.store.room, p.store.names.room = settings.Limits.Findings, settings.Limits.SubjectNames
-	for _, r := range l.Requirements {
-		p.skipped[r] = r.skipReason(server)
+	if !settings.FromTrace {
+		p.Rescope()
 	}
 	p.watchers = slices.DeleteFunc(slices.Clone(l.Sources), func(s *Source) bool { return s.Watch == nil || !p.Needs(s) || server.NeedsAuth })
 	return p
+}
+
+// Rescope decides which requirements apply, by what is known of the server.
+func (p *Plan) Rescope() {
+	for _, r := range p.ledger.Requirements {
+		p.skipped[r] = r.skipReason(p.Server)
+		// What else could rule a probe out is what discovery finds.
+		if p.FromTrace && r.NeedsProbe() && r.binds(p.Server.Revision, p.Server.Transport) {
+			p.skipped[r] = Scope{Needs: r.Describe(p.Server.Revision).Needs}.skipReason(p.Server)
+		}
+	}
 }
 
 // Exclude skips a requirement for a reason that only the caller knows.
@@ -60,7 +74,8 @@ func (p *Plan) Wants(r *Requirement) bool { return p.skipped[r] == "" && p.Selec
 
 // Needs reports whether a source has to run for a result that is wanted.
 func (p *Plan) Needs(s *Source) bool {
-	return s.skipReason(p.Server) == "" && slices.ContainsFunc(s.Requirements, p.Wants)
+	applies := s.covers(p.Server.Revision, p.Server.Transport) && (p.FromTrace || s.skipReason(p.Server) == "")
+	return applies && slices.ContainsFunc(s.Requirements, p.Wants)
 }
 
 // Reviewers lists the wanted requirements that judge the tool calls of a scenario, beside its own.
@@ -104,3 +119,10 @@ func (p *Plan) NewTally() *Tally { return &Tally{store: &p.store} }
 
 // Add makes a tally count. Nothing may be added to that afterwards.
 func (p *Plan) Add(t *Tally) { p.total.merge(t) }
+
+// FailOnce adds a failure, unless the requirement has failed on that subject already. It comes after every tally was added.
+func (p *Plan) FailOnce(r *Requirement, v Verdict) {
+	if !p.total.of(r).named[subjectKey{v.Subject, reports.Fail}] {
+		p.total.Add(r, v)
+	}
+}

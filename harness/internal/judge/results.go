@@ -50,6 +50,10 @@ func (p *Plan) deciding(r *Requirement, cutShort bool) *finding {
 	v := Verdict{Status: reports.Untested, Cause: reports.NotSeen, Message: cmp.Or(r.NotSeen, "The server sent nothing that this requirement applies to.")}
 	needsCalls := r.CallsTools || (len(r.sources) > 0 && !slices.ContainsFunc(r.sources, func(s *Source) bool { return !s.CallsTools }))
 	switch {
+	case p.FromTrace && r.NeedsProbe():
+		v.Cause, v.Message = reports.NeedsProbe, "It takes a probe, which mcp-conform run sends."
+	case p.FromTrace:
+		v.Message = "The trace has nothing that this requirement applies to."
 	case p.Server.NeedsAuth:
 		v.Cause, v.Message = reports.Unauthorized, "The server wants credentials."
 	case needsCalls && !p.AllowsCalls:

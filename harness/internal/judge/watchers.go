@@ -12,6 +12,10 @@ type Watchers struct {
 	// Handshake is that of the connection, or nil.
 	Handshake *transcript.Handshake
 	Plan      *Plan
+	// Partial is set where the connection holds only some of what its client has sent.
+	Partial bool
+	// Review, if set, may change a verdict on an event, and reports whether it counts.
+	Review func(*Requirement, *Verdict, *transcript.Event) bool
 
 	observers []func(*transcript.Event)
 	current   *transcript.Event
@@ -62,7 +66,7 @@ func (w *Watchers) show(i int) {
 // Give takes a watcher's verdict on the event that it is being shown. One on an excused event is dropped.
 func (w *Watchers) Give(id string, v Verdict) {
 	r, event := w.Plan.ledger.byID[id], w.current
-	if r != nil && event != nil && (!event.Excused || r.JudgesExcused) && w.Plan.countsIn(r, event.Revision) {
+	if r != nil && event != nil && (!event.Excused || r.JudgesExcused) && w.Plan.countsIn(r, event.Revision) && (w.Review == nil || w.Review(r, &v, event)) {
 		w.Tally.Add(r, v)
 	}
 }

@@ -18,6 +18,9 @@ import (
 
 var startsLikeEvents = regexp.MustCompile(`\A\s*(event|data|id|retry):`)
 
+// ShortBody is the note on the end of a body that was cut off.
+const ShortBody = "the body ended short of its Content-Length"
+
 // exchange is one HTTP request and its response.
 type exchange struct {
 	*Target
@@ -60,7 +63,7 @@ func (e *exchange) run(ctx context.Context) {
 	case errors.Is(err, gzip.ErrHeader), errors.Is(err, zlib.ErrHeader):
 		end.Err, end.Note = err, "the body is not compressed as its Content-Encoding says, as when a proxy unpacks it and keeps the header"
 	case errors.Is(err, io.ErrUnexpectedEOF) && e.x.Header.Get("Content-Length") != "":
-		end.Err, end.Note = err, "the body ended short of its Content-Length"
+		end.Err, end.Note = err, ShortBody
 	default:
 		end.Err, end.Note = err, err.Error()
 	}
@@ -80,7 +83,11 @@ func (e *exchange) read(ctx context.Context) error {
 	if err := limits.Hold(e.Meter, e.x, headWeight(h.Header)); err != nil {
 		return err
 	}
-	body, err := decompressed(h.Response)
+	return e.readBody(h.Response)
+}
+
+func (e *exchange) readBody(response *http.Response) error {
+	body, err := decompressed(response)
 	if err != nil {
 		return err
 	}

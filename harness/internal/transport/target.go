@@ -41,6 +41,7 @@ type Target struct {
 
 	prepare   sync.Once
 	pool      *http.Transport
+	exchanges atomic.Int64
 	throttled atomic.Int64 // the sum of all pauses
 }
 

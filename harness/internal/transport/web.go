@@ -31,7 +31,7 @@ type web struct {
 }
 
 func (w *web) Prepare(request Request) (*Delivery, error) {
-	x := &transcript.Exchange{Method: request.Method, Optional: request.optional}
+	x := &transcript.Exchange{Number: w.Target.exchanges.Add(1), Method: request.Method, Optional: request.optional}
 	d := &Delivery{Request: request, Sent: transcript.SentFrame(transcript.Event{Raw: request.Frame, HTTP: x}), Finish: func() {}}
 	x.Sent = d.Sent[0]
 	if w.NeedsAuth {

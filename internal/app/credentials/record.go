@@ -12,6 +12,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
 	"github.com/mcp-conform/mcp-conform/internal/buildinfo"
 	"github.com/mcp-conform/mcp-conform/internal/secret"
 )
@@ -36,12 +37,12 @@ type recorder struct {
 
 	mu     sync.Mutex
 	latest *transcript.Reply
-	trace  *transcript.Trace
+	trace  *tracefile.RunWriter
 	events []*transcript.Event
 }
 
 func newRecorder(next http.RoundTripper, secrets *secret.Set, trace io.Writer) *recorder {
-	return &recorder{next: next, secrets: secrets, trace: transcript.NewTrace(trace, traceBytes, secrets)}
+	return &recorder{next: next, secrets: secrets, trace: tracefile.NewRunWriter(trace, traceBytes, secrets)}
 }
 
 // redact goes by the names, since the set of secrets leaves short values alone.
@@ -126,7 +127,7 @@ func (r *recorder) endTrace() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, event := range r.events {
-		r.trace.Write(0, "sign-in", event)
+		r.trace.Write(tracefile.Place{Scenario: tracefile.SignIn}, event)
 	}
 	_ = r.trace.Flush() // the run reports a trace that cannot be written
 	r.trace, r.events = nil, nil

@@ -19,7 +19,7 @@ func TestCatalog(t *testing.T) {
 }
 
 func entries(filter catalog.Filter) []catalog.Entry {
-	ledger, err := suites.Ledger()
+	ledger, err := suites.Catalog()
 	Expect(err).NotTo(HaveOccurred())
 	return catalog.Select(ledger, filter)
 }

@@ -9,10 +9,11 @@ import (
 
 const preface = "# Requirements\n\n" +
 	"<!-- Generated: go run ./cmd/mcp-conform list --format markdown > docs/requirements.md -->\n\n" +
-	"The ledger of what binds a server. A requirement may stand for several sentences of the specification, and all sentences\n" +
+	"The ledger of what binds a server and, in the area [client](#client), a [recorded client](recording.md#judging-the-client).\n" +
+	"A requirement may stand for several sentences of the specification, and all sentences\n" +
 	"on the shape of a message rest on the schemas. `mcp-conform explain ID` gives its sections, what is sent, what passes and the\n" +
 	"fix. What no client can observe is listed too, with the reason. The levels are model-labelled from the specification's text.\n\n" +
-	"## Coverage\n\nRequirements that are checked, out of those listed. The rows for revisions leave out the extensions.\n\n"
+	"## Coverage\n\nRequirements that are checked, out of those listed. The rows for revisions leave out the extensions and the client.\n\n"
 
 var cellText = strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`, "_", `\_`, "$", `\$`)
 
@@ -22,7 +23,7 @@ func Markdown(entries []Entry) string {
 	out.WriteString(preface + "| Revision or extension | must | should | advice |\n|---|---|---|---|\n")
 	for _, revision := range spec.Revisions() {
 		writeCoverage(&out, string(revision), entries, func(e Entry) spec.Level {
-			if e.Extension != "" {
+			if e.Extension != "" || spec.Area(e.ID) == string(spec.ClientSide) {
 				return ""
 			}
 			return e.Levels[revision]

@@ -24,6 +24,8 @@ type Settings struct {
 	// File is the configuration file that was read, or "".
 	File    string
 	Servers []app.Server
+	// Traces are the files that are judged in place of servers.
+	Traces  []string
 	Start   string
 	OAuth   credentials.OAuth
 	Options harness.Options
@@ -112,7 +114,7 @@ func (s *Settings) Target() string {
 
 // Inputs lists the files that the run reads, and each word of a server's command or variables that may be one.
 func (s *Settings) Inputs() []string {
-	paths := slices.Concat([]string{s.File, s.clientFile, s.Baseline, s.Contract, s.Schema, s.tls.Authorities, s.tls.Certificate, s.tls.Key}, s.envFiles)
+	paths := slices.Concat([]string{s.File, s.clientFile, s.Baseline, s.Contract, s.Schema, s.tls.Authorities, s.tls.Certificate, s.tls.Key}, s.envFiles, s.Traces)
 	for _, path := range s.Scenarios {
 		_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error { // loading them reports what is wrong
 			paths = append(paths, path)
@@ -148,8 +150,8 @@ func (s *Settings) PicksServers() bool { return len(s.serverNames) > 0 }
 // the first argument of its command, which is often its script, and then the files that describe it.
 func (s *Settings) Sources() []string {
 	var paths []string
-	if server := s.Servers[0]; len(s.Servers) == 1 && len(server.Command) > 1 {
-		paths = append(paths, userfile.Resolve(server.Dir, server.Command[1]))
+	if len(s.Servers) == 1 && len(s.Servers[0].Command) > 1 {
+		paths = append(paths, userfile.Resolve(s.Servers[0].Dir, s.Servers[0].Command[1]))
 	}
 	return named(append(paths, s.File, s.clientFile, s.Baseline))
 }

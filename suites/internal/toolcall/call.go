@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -207,4 +208,13 @@ func CancelSlow(c *harness.Conn, call *harness.Pending) (stillAnswers bool) {
 		return false
 	}
 	return true
+}
+
+// RunsCode reports whether a tool seems to run what it is given, so that an exception is the answer to made-up text.
+func (t Call) RunsCode() bool {
+	description := strings.ToLower(t.Name + " " + t.Definition.Get("description").Text())
+	says := func(word string) bool { return strings.Contains(description, word) }
+	takes := func(name string) bool { return t.Definition.Get("inputSchema", "properties", name).Exists() }
+	return slices.ContainsFunc([]string{"script", "expression", "function", "command"}, takes) ||
+		((takes("code") || takes("source")) && slices.ContainsFunc([]string{"run", "exec", "eval", "compile", "pars"}, says))
 }

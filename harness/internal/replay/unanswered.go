@@ -1,0 +1,129 @@
+package replay
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/spec"
+)
+
+// A recording does not say when its client gave up on a request. This file works out what the server has left unanswered.
+
+const (
+	// maxAbandoned is for how many cancelled requests a late answer is still recognised.
+	maxAbandoned = 256
+	// maxAwaited bounds the open requests of a connection.
+	maxAwaited = 10_000
+)
+
+// record is add for a recording.
+func (c *connection) record(e *transcript.Event) {
+	c.add(e, false)
+	switch {
+	case c.hasGap:
+	case e.IsAnswer() && e.Message.IsResult() && isFuture(e):
+		c.judge.gap("the connection speaks a revision that takes a newer mcp-conform")
+		c.lose()
+	case e.Kind == transcript.Sent && e.Method() == "notifications/cancelled":
+		c.abandon(c.request(e.Message.Params().Get("requestId")))
+	case e.Kind == transcript.Sent && len(c.conversation.Open()) > maxAwaited:
+		c.judge.gap("a connection has more than %d open requests", maxAwaited)
+		c.lose()
+	case e.Kind == transcript.Exit && !e.ByClient:
+		c.giveUp(c.awaited(), e.Time, e.Note)
+	}
+}
+
+// request returns the open request with an id, or nil.
+func (c *connection) request(id transcript.Value) *transcript.Event {
+	for _, request := range c.conversation.Open() {
+		if request.Message.ID().Equal(id) {
+			return request
+		}
+	}
+	return nil
+}
+
+// awaited lists the open requests that the client still wants an answer to.
+func (c *connection) awaited() []*transcript.Event {
+	return slices.DeleteFunc(slices.Clone(c.conversation.Open()), func(request *transcript.Event) bool {
+		return request.Method() == "subscriptions/listen" || slices.Contains(c.abandoned, request)
+	})
+}
+
+// abandon takes a request, or nil, whose answer may or may not come.
+func (c *connection) abandon(request *transcript.Event) {
+	if request == nil || slices.Contains(c.abandoned, request) {
+		return
+	}
+	shrink(request)
+	if c.abandoned = append(c.abandoned, request); len(c.abandoned) > maxAbandoned {
+		c.conversation.Forget(c.abandoned[0])
+		c.abandoned = slices.Delete(c.abandoned, 0, 1)
+	}
+}
+
+func (c *connection) giveUp(requests []*transcript.Event, at time.Time, why string) {
+	for _, request := range requests {
+		c.add(&transcript.Event{Kind: transcript.Unanswered, Time: at, Request: request, HTTP: request.HTTP, Note: why}, false)
+		c.abandon(request)
+	}
+}
+
+// timeOut takes requests that the client has stopped waiting for. Only one that it has waited long for is the server's fault.
+func (c *connection) timeOut(requests []*transcript.Event, at time.Time) {
+	for _, request := range requests {
+		if waited := at.Sub(request.Time); waited >= c.judge.Settings.Timeout {
+			note := fmt.Sprintf("nothing came within %s", waited.Round(time.Millisecond))
+			c.add(&transcript.Event{Kind: transcript.Unanswered, Time: at, Request: request, HTTP: request.HTTP, ByClient: true, Note: note}, false)
+		}
+		c.abandon(request)
+	}
+}
+
+// endExchange accounts for the requests that an HTTP response has ended without answering. isOver is set once the client has ended the session.
+func (c *connection) endExchange(end *transcript.Event, mayResume, isOver bool) {
+	x, requests := end.HTTP, c.awaited()
+	isOnlyStream := c.transport == spec.SSE && x.Method == http.MethodGet
+	if !isOnlyStream {
+		requests = slices.DeleteFunc(requests, func(request *transcript.Event) bool { return request.HTTP != x })
+	}
+	switch status := x.Status; {
+	case c.hasGap, c.transport == spec.SSE && !isOnlyStream && status/100 == 2:
+	case end.ByClient, isOver:
+		c.timeOut(requests, end.Time)
+	case status != 0 && status/100 != 2 && status != http.StatusInternalServerError:
+		// A redirect, a refusal, or a gateway's error: the request never got to the protocol, and may come again.
+		for _, request := range requests {
+			c.conversation.Forget(request)
+		}
+	case mayResume && !isOnlyStream && !c.conversation.Revision.IsStateless():
+		for _, request := range requests {
+			c.abandon(request)
+		}
+	case end.Note != "":
+		c.giveUp(requests, end.Time, end.Note)
+	case isOnlyStream:
+		c.giveUp(requests, end.Time, "the server closed the event stream")
+	default:
+		c.giveUp(requests, end.Time, fmt.Sprintf("the HTTP response, with status %d, held no JSON-RPC response", status))
+	}
+}
+
+// isFuture reports whether a result agrees to a date after the last known revision.
+func isFuture(answer *transcript.Event) bool {
+	version := versionOf(answer.Request)
+	if answer.Method() == "initialize" {
+		version = spec.Revision(answer.Message.Result().Get("protocolVersion").Text())
+	} else if answer.Method() == "server/discover" {
+		return false // it only says what there is
+	}
+	if version <= slices.Max(spec.Revisions()) {
+		return false
+	}
+	_, err := time.Parse(time.DateOnly, string(version))
+	return err == nil
+}

@@ -1,0 +1,2 @@
+// Package traces tests the recorder, and the judging of traces on both sides.
+package traces
