@@ -70,11 +70,11 @@ var _ = Describe("the correct specimen", Label("correct"), func() {
 	}
 })
 
-var _ = DescribeTable("a default run on stdio takes at most 20 launches, for a server of one era that", Label("correct"),
+var _ = DescribeTable("a default run on stdio takes at most 12 launches, for a server of one era that", Label("correct"),
 	func(quirks ...string) {
 		var trace bytes.Buffer
 		testkit.Judge(suites.All(), testkit.Specimen(spec.Stdio, quirks...), harness.Options{Trace: &trace})
-		Expect(bytes.Count(trace.Bytes(), []byte(`"kind":"exit"`))).To(And(BeNumerically(">", 2), BeNumerically("<=", 20)))
+		Expect(bytes.Count(trace.Bytes(), []byte(`"kind":"exit"`))).To(And(BeNumerically(">", 2), BeNumerically("<=", 12)))
 	},
 	Entry("is correct", "handshake-only"),
 	Entry("has no handshake", "stateless-only"),

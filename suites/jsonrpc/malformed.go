@@ -6,46 +6,13 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 	"github.com/mcp-conform/mcp-conform/suites/internal/section"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
-var malformedChecks = []*harness.Check{initializeParams, invalidParams, malformedFrames}
-
-var initializeParams = &harness.Check{
-	ID:        "jsonrpc/initialize-params-checked",
-	Level:     spec.Advice,
-	Revisions: spec.Handshake(),
-	Section:   section.Initialization,
-	Also:      []spec.Section{messagesSection},
-	Rule:      "An initialize request that lacks a required field is refused.",
-	Sends:     "initialize without protocolVersion, without capabilities, and without clientInfo.",
-	Passes:    "A JSON-RPC error, or an HTTP status from 400 to 499.",
-	Fix:       "Check the three fields, and reply with -32602.",
-	Start:     harness.Unopened,
-	Run: func(c *harness.Conn) {
-		served := false
-		for _, field := range []string{"protocolVersion", "capabilities", "clientInfo"} {
-			// A refusal leaves the connection unopened. Once the check has failed, a further field is not worth a launch.
-			if served && c.Transport() != spec.Stdio {
-				c.Close()
-				c, served = c.Another(harness.Unopened), false
-			}
-			reply := c.Initialize(harness.WithoutParam(field), harness.Breaking("it leaves out "+field))
-			if served && !reply.IsResult() {
-				c.About(field).Untested(reports.Blocked, "The server had already served an initialize that lacked another field.")
-			} else {
-				served = !c.About(field).That(reply.IsRefusal(), reply, "Without %s, initialize %s.", field, probe.ServedOr(reply))
-			}
-			if reply.IsLost() {
-				return
-			}
-		}
-	},
-}
+var malformedChecks = []*harness.Check{invalidParams, malformedFrames}
 
 var invalidParams = &harness.Check{
 	ID:      "jsonrpc/invalid-params-code",

@@ -10,7 +10,7 @@ import (
 
 // Parts lists the area's requirements and the code that judges them.
 func Parts() []harness.Part {
-	return append(harness.Parts(slices.Concat(versionChecks, handshakeChecks, orderChecks, capabilityChecks, listStabilityChecks, unchecked)...), lawfulConnection)
+	return append(harness.Parts(slices.Concat(versionChecks, handshakeChecks, orderChecks, capabilityChecks, listStabilityChecks, unchecked)...), lawfulConnection, beforeInitialize)
 }
 
 var unchecked = []*harness.Check{

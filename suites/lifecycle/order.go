@@ -5,12 +5,13 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
+	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 	"github.com/mcp-conform/mcp-conform/suites/internal/section"
 )
 
-var orderChecks = []*harness.Check{requestBeforeInitialize, requestBeforeInitialized, initializedFirst, secondInitialize}
+var orderChecks = []*harness.Check{requestBeforeInitialize, requestBeforeInitialized, initializedRace, initializedFirst, secondInitialize, initializeParams}
 
 var requestBeforeInitialize = &harness.Check{
 	ID:        "lifecycle/request-before-initialize",
@@ -18,25 +19,9 @@ var requestBeforeInitialize = &harness.Check{
 	Revisions: spec.Handshake(),
 	Section:   section.Initialization,
 	Rule:      "A request that comes before initialize is refused. The order is a rule for the client, so serving it breaks no rule.",
-	Sends:     "A list request as the first message, then the handshake and the same request as a control.",
+	Sends:     "A list request as the first message, and later the handshake and the same request as a control.",
 	Passes:    "A JSON-RPC error or an HTTP status from 400 to 499, where the control is served.",
 	Fix:       "Until initialize has been answered, reply to every request but ping with an error.",
-	Start:     harness.Unopened,
-	Run: func(c *harness.Conn) {
-		method := cmp.Or(probe.FirstList(c.Server()), "tools/list")
-		reply := c.Call(method, nil, harness.Breaking("it sends a request before initialize"))
-		if !reply.IsRefusal() {
-			c.Fail(reply, "Before initialize, %s %s.", method, probe.ServedOr(reply))
-			return
-		}
-		if !c.Initialize().IsResult() {
-			c = c.Another(harness.Own)
-		} else {
-			c.Initialized()
-		}
-		c.Given(c.Call(method, nil)).To(harness.BeAResult(), "There is no control.")
-		c.PassWith("The server refused %s before initialize.", method)
-	},
 }
 
 var requestBeforeInitialized = &harness.Check{
@@ -48,19 +33,18 @@ var requestBeforeInitialized = &harness.Check{
 	Sends:     "initialize, a list request, notifications/initialized, and the same request again.",
 	Passes:    "Any answer, from a server that then still answers.",
 	Fix:       "Serve the request, or reply with an error, and keep the connection.",
-	Start:     harness.Unopened,
-	Judges:    []*harness.Check{initializedRace},
-	Run: func(c *harness.Conn) {
-		method := probe.OrdinaryRequest(c.Server())
-		c.Given(c.Initialize()).To(harness.BeAResult())
-		reply := c.Call(method, nil, harness.Breaking("it sends a request before notifications/initialized"))
-		if !judgeSurvival(c, reply, method+" before notifications/initialized", func() { c.Initialized() }) {
-			return
-		}
-		if reply.IsResult() || c.Call(method, nil).IsResult() {
-			c.For(initializedRace).Expect(reply).To(harness.BeAResult())
-		}
-	},
+}
+
+// judgeRequestBeforeInitialized takes a connection on which initialize has just been served.
+func judgeRequestBeforeInitialized(c *harness.Conn) {
+	method := probe.OrdinaryRequest(c.Server())
+	reply := c.Call(method, nil, harness.Breaking("it sends a request before notifications/initialized"))
+	if !judgeSurvival(c, c.For(requestBeforeInitialized), reply, method+" before notifications/initialized", func() { c.Initialized() }) {
+		return
+	}
+	if reply.IsResult() || c.Call(method, nil).IsResult() {
+		c.For(initializedRace).Expect(reply).To(harness.BeAResult())
+	}
 }
 
 var initializedRace = &harness.Check{
@@ -79,14 +63,104 @@ var initializedFirst = &harness.Check{
 	Revisions: spec.Handshake(),
 	Section:   section.Initialization,
 	Rule:      "A notifications/initialized that comes before initialize does the server no harm.",
-	Sends:     "notifications/initialized as the first message, then initialize.",
+	Sends:     "notifications/initialized, then initialize.",
 	Passes:    "Any answer to initialize.",
 	Fix:       "Ignore the notification until initialize has been answered.",
+}
+
+var initializeParams = &harness.Check{
+	ID:        "jsonrpc/initialize-params-checked",
+	Level:     spec.Advice,
+	Revisions: spec.Handshake(),
+	Section:   section.Initialization,
+	Also:      []spec.Section{"basic/index#messages"},
+	Rule:      "An initialize request that lacks a required field is refused.",
+	Sends:     "initialize without protocolVersion, without capabilities, and without clientInfo.",
+	Passes:    "A JSON-RPC error, or an HTTP status from 400 to 499.",
+	Fix:       "Check the three fields, and reply with -32602.",
+}
+
+var beforeInitialize = &harness.Scenario{
+	Name:      "messages before initialize",
+	Revisions: spec.Handshake(),
 	Start:     harness.Unopened,
+	Judges:    []*harness.Check{requestBeforeInitialize, initializeParams, initializedFirst},
 	Run: func(c *harness.Conn) {
-		c.Initialized(harness.Breaking("it sends notifications/initialized first"))
-		judgeSurvival(c, c.Initialize(), "initialize after an early notifications/initialized", nil)
+		u, method := &unopened{Conn: c}, cmp.Or(probe.FirstList(c.Server()), "tools/list")
+		var early *transcript.Reply
+		if c.Wants(requestBeforeInitialize) {
+			early = u.send(func() *transcript.Reply {
+				return u.Call(method, nil, harness.Breaking("it sends a request before initialize"))
+			})
+			if !early.IsRefusal() {
+				c.For(requestBeforeInitialize).Fail(early, "Before initialize, %s %s.", method, probe.ServedOr(early))
+			}
+		}
+		if c.Wants(initializeParams) {
+			judgeInitializeParams(u)
+		}
+		if c.Wants(initializedFirst) {
+			reply := u.send(func() *transcript.Reply {
+				u.Initialized(harness.Breaking("it sends notifications/initialized first"))
+				return u.Initialize()
+			})
+			judgeSurvival(u.Conn, c.For(initializedFirst), reply, "initialize after an early notifications/initialized", nil)
+		}
+		if early == nil || !early.IsRefusal() {
+			return
+		}
+		if c = u.Conn; u.isOpened() {
+			c.Initialized()
+		} else {
+			c = c.Another(harness.Own)
+		}
+		c.Given(c.Call(method, nil)).To(harness.BeAResult(), "There is no control.")
+		c.For(requestBeforeInitialize).PassWith("The server refused %s before initialize.", method)
 	},
+}
+
+func judgeInitializeParams(u *unopened) {
+	served := false
+	for _, field := range []string{"protocolVersion", "capabilities", "clientInfo"} {
+		initialize := func() *transcript.Reply {
+			return u.Initialize(harness.WithoutParam(field), harness.Breaking("it leaves out "+field))
+		}
+		about := u.For(initializeParams).About(field)
+		var reply *transcript.Reply
+		// Once the check has failed, a further field is not worth a launch.
+		if !served || u.Transport() != spec.Stdio {
+			reply = u.send(initialize)
+		} else if reply = initialize(); !reply.IsResult() {
+			about.Untested(reports.Blocked, "The server had already served an initialize that lacked another field.")
+			continue
+		}
+		if served = !about.That(reply.IsRefusal(), reply, "Without %s, initialize %s.", field, probe.ServedOr(reply)); reply.IsLost() {
+			return
+		}
+	}
+}
+
+// unopened uses one connection for as long as it serves no initialize, which saves launches.
+type unopened struct {
+	*harness.Conn
+	last *transcript.Reply
+}
+
+func (u *unopened) isOpened() bool { return u.last.IsResult() && u.last.What() == "initialize" }
+
+// send sends messages. If earlier ones may be why the answer is lost, it does so again on a fresh connection.
+func (u *unopened) send(messages func() *transcript.Reply) *transcript.Reply {
+	isUsable := u.last == nil || (!u.last.IsLost() && !u.isOpened())
+	if isUsable {
+		isFresh := u.last == nil
+		if u.last = messages(); isFresh || !u.last.IsLost() {
+			return u.last
+		}
+	}
+	u.Close()
+	u.Conn = u.Another(harness.Unopened)
+	u.last = messages()
+	return u.last
 }
 
 var secondInitialize = &harness.Check{
@@ -101,7 +175,7 @@ var secondInitialize = &harness.Check{
 	Start:     harness.SharedDirty,
 	Run: func(c *harness.Conn) {
 		reply := c.Initialize(harness.Breaking("it sends initialize twice"))
-		judgeSurvival(c, reply, "a second initialize", func() {
+		judgeSurvival(c, c.Judge, reply, "a second initialize", func() {
 			if reply.IsResult() {
 				c.Initialized()
 			}
@@ -110,22 +184,22 @@ var secondInitialize = &harness.Check{
 }
 
 // judgeSurvival passes on any answer, and says which. With next, the server also has to answer after that has run.
-func judgeSurvival(c *harness.Conn, reply *transcript.Reply, what string, next func()) bool {
+func judgeSurvival(c *harness.Conn, judge harness.Judge, reply *transcript.Reply, what string, next func()) bool {
 	if reply.IsLost() {
-		c.Fail(reply, "To %s there came %s.", what, reply)
+		judge.Fail(reply, "To %s there came %s.", what, reply)
 		return false
 	}
 	if next != nil {
 		next()
 		if after := c.Probe(); after.IsLost() {
-			c.Fail(after, "After %s, the next request got %s.", what, after)
+			judge.Fail(after, "After %s, the next request got %s.", what, after)
 			return false
 		}
 	}
 	if reply.IsResult() {
-		c.PassWith("The server served %s.", what)
+		judge.PassWith("The server served %s.", what)
 	} else {
-		c.PassWith("The server refused %s, with %s.", what, reply)
+		judge.PassWith("The server refused %s, with %s.", what, reply)
 	}
 	return true
 }

@@ -14,21 +14,35 @@ var versionChecks = []*harness.Check{harness.RevisionSpoken, unknownVersion, ver
 
 const versionNegotiation = "basic/lifecycle#version-negotiation"
 
+const futureVersion spec.Revision = "2099-01-01"
+
+var unsupported = harness.Breaking("it asks for a version that it does not support")
+
 var unknownVersion = &harness.Check{
 	ID:        "lifecycle/unknown-version",
 	Level:     spec.Must,
 	Revisions: spec.Handshake(),
 	Section:   versionNegotiation,
 	Rule:      "The server never agrees to a protocol version that does not exist.",
-	Sends:     `initialize with the versions "1999-01-01", "2099-01-01" and "not-a-version", each on a connection of its own.`,
+	Sends:     `initialize with the versions "2099-01-01", "1999-01-01" and "not-a-version". Each has a connection of its own, unless a process shows that it negotiates anew at every initialize.`,
 	Passes:    "An offer of a real revision, or an error.",
 	Fix:       "Answer with the newest version that you support.",
 	Start:     harness.Unopened,
-	Judges:    []*harness.Check{versionAnswered, counterOffer, newestOffered, offeredVersionAccepted},
+	Judges:    []*harness.Check{versionAnswered, counterOffer, newestOffered, offeredVersionAccepted, requestBeforeInitialized, initializedRace},
 	Run: func(c *harness.Conn) {
 		n := newNegotiation(c)
-		for _, asked := range []spec.Revision{"1999-01-01", "2099-01-01", "not-a-version"} {
-			reply := n.ask(asked, harness.Breaking("it asks for a version that it does not support"))
+		firstOffer := offerIn(n.ask(futureVersion, unsupported))
+		// A newer client goes on with the offer. So does the probe of the order, which saves a launch.
+		if c.Wants(requestBeforeInitialized) || c.Wants(initializedRace) {
+			if firstOffer != c.Revision() {
+				n.reopen()
+				c.Given(n.conn.Initialize()).To(harness.BeAResult())
+			}
+			judgeRequestBeforeInitialized(n.conn)
+		}
+		for _, asked := range []spec.Revision{futureVersion, "1999-01-01", "not-a-version"} {
+			n.askAgain(asked, firstOffer)
+			reply := n.ask(asked, unsupported)
 			if !c.For(versionAnswered).Expect(reply).To(beOfferOrRefusal) {
 				return
 			}
@@ -107,10 +121,11 @@ var versionAnswered = &harness.Check{
 	},
 }
 
-// negotiation asks for versions, each once and on a connection of its own.
+// negotiation asks for versions, each once.
 type negotiation struct {
 	conn    *harness.Conn
 	unused  bool
+	isFixed bool // a process keeps to its first version
 	asked   []spec.Revision
 	replies map[spec.Revision]*transcript.Reply
 }
@@ -118,25 +133,46 @@ type negotiation struct {
 func newNegotiation(c *harness.Conn) *negotiation {
 	firstReply := c.Server().FirstReply
 	asked := spec.Revision(firstReply.Request.Message.Params().Get("protocolVersion").Text())
-	return &negotiation{c, true, []spec.Revision{asked}, map[spec.Revision]*transcript.Reply{asked: firstReply}}
+	return &negotiation{conn: c, unused: true, asked: []spec.Revision{asked}, replies: map[spec.Revision]*transcript.Reply{asked: firstReply}}
 }
 
 func (n *negotiation) ask(version spec.Revision, options ...harness.Option) *transcript.Reply {
 	if n.replies[version] == nil {
 		if !n.unused {
-			n.conn.Close()
-			n.conn = n.conn.Another(harness.Unopened)
+			n.reopen()
 		}
 		n.unused, n.asked = false, append(n.asked, version)
 		n.replies[version] = n.conn.Initialize(append(options, harness.Param("protocolVersion", version))...)
 		// A new process is as free as the one of discovery was, but a server behind a URL may be out of sessions.
 		if n.replies[version].IsRefusal() && n.conn.Transport() != spec.Stdio {
-			n.conn.Close()
-			n.conn = n.conn.Another(harness.Unopened)
+			n.reopen()
 			n.conn.Given(n.conn.Initialize()).To(harness.BeAResult(), "There is no control.")
 		}
 	}
 	return n.replies[version]
+}
+
+func (n *negotiation) reopen() {
+	n.conn.Close()
+	n.conn = n.conn.Another(harness.Unopened)
+}
+
+// askAgain tries to save the launch for an unknown version. A process that has served an initialize may just repeat that answer. So its
+// reply counts only if it first agrees to another revision, and then goes back to the offer that it made when it was fresh.
+func (n *negotiation) askAgain(version, offer spec.Revision) {
+	const other = spec.V20241105
+	if n.replies[version] != nil || n.isFixed || n.conn.Transport() != spec.Stdio || !offer.IsKnown() || offer == other {
+		return
+	}
+	initialize := func(asked spec.Revision) *transcript.Reply {
+		return n.conn.Initialize(harness.Param("protocolVersion", asked), harness.Breaking("it sends initialize twice"), harness.Within(n.conn.Options().Timeout/10))
+	}
+	if n.isFixed = offerIn(initialize(other)) != other; n.isFixed {
+		return
+	}
+	if reply := initialize(version); offerIn(reply) == offer {
+		n.asked, n.replies[version] = append(n.asked, version), reply
+	}
 }
 
 func (n *negotiation) judgeOffers() {

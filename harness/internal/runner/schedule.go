@@ -18,6 +18,8 @@ const failedOpenings = 2
 type Job struct {
 	// Shares is equal among jobs that take turns on one connection. It is nil for a job with its own.
 	Shares any
+	// Spoils is set for a job that goes after the others on its connection.
+	Spoils bool
 	// CallsTools is set for a job that may change what others see.
 	CallsTools bool
 	// Late is set for a job that goes by what the others found.
@@ -102,7 +104,9 @@ func (s *Schedule[T]) Run(ctx context.Context) (tries map[int]T, connections int
 // A job that calls tools may build on the calls before it, so its queue waits for its turn.
 func (s *Schedule[T]) queues(jobs []int, parallel bool) (queues [][]int) {
 	index := map[any]int{}
-	for _, job := range jobs {
+	spoils := func(job int) bool { return s.Jobs[job].Spoils }
+	keeps := func(job int) bool { return !spoils(job) }
+	for _, job := range slices.Concat(slices.DeleteFunc(slices.Clone(jobs), spoils), slices.DeleteFunc(slices.Clone(jobs), keeps)) {
 		key := s.Jobs[job].Shares
 		if i, found := index[key]; found && key != nil {
 			queues[i] = append(queues[i], job)
