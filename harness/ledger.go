@@ -20,6 +20,7 @@ type Ledger struct {
 // NewLedger gathers parts. It fails if two requirements share an id, one has no id or level, or a [Ref] names none.
 func NewLedger(parts ...Part) (*Ledger, error) {
 	l := &Ledger{checks: map[string]*Check{}, sources: map[*judge.Source]*source{}}
+	parts = slices.Clone(parts)
 	var requirements []*judge.Requirement
 	byID, linked := map[string]*judge.Requirement{}, map[Part]bool{}
 	for _, part := range parts {
@@ -34,7 +35,7 @@ func NewLedger(parts ...Part) (*Ledger, error) {
 			}
 			l.checks[check.ID], byID[check.ID] = check, check.requirement()
 			// One that is only listed in Judges may have code too.
-			requirements, parts = append(requirements, byID[check.ID]), append(slices.Clip(parts), check)
+			requirements, parts = append(requirements, byID[check.ID]), append(parts, check)
 		}
 	}
 	var sources []*judge.Source

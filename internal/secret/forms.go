@@ -15,7 +15,13 @@ import (
 // Placeholder stands where a secret was.
 const Placeholder = "REDACTED"
 
-const tellingName = `[\w.-]*(?:token|secret|passw|passphrase|credential|auth|key|cookie|signature|assertion|dsn)[\w.-]*|(?:[\w.-]*[_-])?(?:pat|pass|pwd|sig|jwt)`
+// A name suggests a secret if it has one of the first words anywhere, or ends with one of the second.
+const (
+	secretWords      = "token|secret|passw|passphrase|credential|auth|key|cookie|signature|assertion|dsn"
+	shortSecretWords = "pat|pass|pwd|sig|jwt"
+
+	tellingName = `[\w.-]*(?:` + secretWords + `)[\w.-]*|(?:[\w.-]*[_-])?(?:` + shortSecretWords + `)`
+)
 
 var (
 	telling = regexp.MustCompile(`(?i)^(?:` + tellingName + `)$`)
@@ -30,7 +36,16 @@ var (
 )
 
 // IsTelling reports whether the name of a variable, flag, header or parameter suggests that it holds a secret.
-func IsTelling(name string) bool { return telling.MatchString(name) }
+func IsTelling(name string) bool {
+	// Every header of every response comes here, and the pattern is slow to refuse.
+	lower := strings.ToLower(name)
+	for word := range strings.SplitSeq(secretWords+"|"+shortSecretWords, "|") {
+		if strings.Contains(lower, word) {
+			return telling.MatchString(name)
+		}
+	}
+	return false
+}
 
 // MaskWord hides what has the form of a secret in a URL, an argument or a shell command.
 func MaskWord(word string) string { return hideInWord(word, func(string) {}) }
