@@ -92,7 +92,7 @@ func (l *toolLog) count(e *transcript.Event) (calls int) {
 		})
 	} else if _, found := e.ResultOf("tools/call"); found && e.Message.IsCompleteToolResult() && !e.Message.ReadsAsToolError() {
 		l.update(e.Item(), func(t *toolRecord) { t.Succeeded++ })
-	} else if result, found := e.ResultOf("tools/list"); found && !e.Excused {
+	} else if result, found := e.ResultOf("tools/list"); found {
 		l.addListed(result.Get("tools").Items())
 	}
 	return calls

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 var resourceChecks = []*harness.Check{
-	urisUnique, readable, templateType, noCrash, textIsText,
+	urisUnique, readable, templateType, noCrash, textIsText, jsonParses,
 	missingError, uriValidated, subscribable, updatesAsked,
 }
 
@@ -126,6 +127,27 @@ var textIsText = &harness.Check{
 			if text := content.Get("text"); text.IsString() {
 				isBinary := slices.Contains(neverText, features.MediaTypeOf(content.Get("mimeType"))) || strings.Contains(text.Text(), "\x00")
 				w.About(content.Get("uri").Text()).That(!isBinary, text, "The server sent binary data as the text of %s.", content.Get("uri"))
+			}
+		}
+	}),
+}
+
+var jsonParses = &harness.Check{
+	ID:      "resources/json-parses",
+	Level:   spec.Advice,
+	Needs:   "resources",
+	Section: "schema#textresourcecontents",
+	Rule:    "Text with the type application/json is JSON.",
+	Passes:  "It parses as one JSON value.",
+	Fix:     "Write it with a JSON library, or state another mimeType. Refuse a missing resource with an error.",
+	NotSeen: "No text of that type was read.",
+	Watch: harness.EachMessage(func(w *harness.Watch, e *transcript.Event) {
+		result, _ := e.ResultOf("resources/read")
+		for _, content := range result.Get("contents").Items() {
+			if text := content.Get("text"); text.IsString() && features.MediaTypeOf(content.Get("mimeType")) == "application/json" {
+				// A parser may ignore a byte-order mark.
+				w.About(content.Get("uri").Text()).That(json.Valid([]byte(strings.TrimPrefix(text.Text(), "\uFEFF"))), text,
+					"The text of %s has the type application/json, but is not JSON.", content.Get("uri"))
 			}
 		}
 	}),

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"time"
@@ -107,6 +106,9 @@ func (t *caller) firstCall(call toolcall.Call) *callOutcome {
 	if t.follow(o, mayCancel); mayCancel && o.reply == nil && len(o.progress) > 0 {
 		o = t.cancelAtProgress(o)
 	}
+	if o.reply == nil && t.tryOtherTool(o) {
+		return o
+	}
 	o = t.judgeToken(t.finish(o))
 	if o.succeeded() && (o.ReadOnly || (o.MayRepeat() && t.Options().Calls.Tools == harness.AllTools)) {
 		t.served = saferToRepeat(t.served, o)
@@ -187,8 +189,6 @@ func (t *caller) finish(o *callOutcome, options ...harness.Option) *callOutcome 
 	t.abandonIfSlow(o)
 	switch reply := o.reply; {
 	case reply == nil || reply.Answer != nil || t.Transport() == spec.Stdio:
-	case reply.Status == http.StatusRequestEntityTooLarge:
-		t.Excuse(reply) // the limit is the server's to set
 	case reply.Status/100 != 4 && t.CallsLeft(o.Name) > 0:
 		again := t.start(o.Call, options...)
 		t.follow(again, false)

@@ -78,3 +78,21 @@ func (t *caller) finishAgain(tool *exploredTool, o *callOutcome, attempt explore
 	t.abandon()
 	return o
 }
+
+// tryOtherTool follows up on a first call that has timed out, and reports whether it did. The tool may just be slow,
+// so it counts as hanging only if a quick one now gets no answer either, as where a lock is never released.
+func (t *caller) tryOtherTool(o *callOutcome) bool {
+	quick := t.served
+	if len(o.progress) > 0 || o.asked || quick == nil || !quick.ReadOnly || quick.took > t.Options().Timeout/10 || t.CallsLeft(quick.Name) == 0 {
+		return false
+	}
+	if toolcall.CancelSlow(t.Conn, o.pending) {
+		other := t.start(quick.Call)
+		if t.follow(other, false); other.reply == nil {
+			other.pending.Cancel()
+			o.hangs, o.mayBeSlow, o.circumstance = true, true, fmt.Sprintf(", and then held up %q too", quick.Name)
+		}
+	}
+	t.abandon()
+	return true
+}

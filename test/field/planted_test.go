@@ -23,7 +23,7 @@ const (
 )
 
 // authorsFindings are the notes that point at an author's own code.
-var authorsFindings = []string{toolCrash, "resources/no-crash", "prompts/no-crash", "tools/calls-kept-apart", "tools/links-can-be-read", "compat/output-formats-hold"}
+var authorsFindings = []string{toolCrash, "resources/no-crash", "prompts/no-crash", "tools/calls-kept-apart", "tools/links-can-be-read", "resources/json-parses", "compat/output-formats-hold"}
 
 // plantedServer has a dozen tools whose ids chain. BUG in its environment turns on one bug.
 type plantedServer struct {

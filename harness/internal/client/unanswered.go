@@ -37,7 +37,8 @@ func (p *Pending) giveUp(reply *transcript.Reply, inTime bool, timeout time.Dura
 		c.notReusable = true
 		c.owner.Signs.Add(Unstable)
 	}
-	if p.wantsAnswer {
+	// How large a request may be is the server's to say, so the watchers do not hear of a 413.
+	if p.wantsAnswer && reply.Status != http.StatusRequestEntityTooLarge {
 		event.Note += p.circumstances(!inTime)
 		c.record(event)
 	}

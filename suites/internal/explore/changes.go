@@ -14,7 +14,7 @@ type change struct {
 	value      source // nil gives the field its usual value
 	rank       int
 	isFreeText bool
-	// round is above 0 once the change has been made.
+	// round is the one in which the change was last made, or 0.
 	round int
 }
 
@@ -130,6 +130,9 @@ func (o *Operation) numberChanges(f *field, add func(int, source)) {
 	// These move a position or scale a figure, and ask for no more work.
 	if hasAny(singularsOf(f.name), "offset", "skip", "page", "index", "day", "week", "month", "year", "amount", "price", "cent", "quantity", "qty", "delta") && f.word != "size" {
 		try(rare, "10000000", "-10000000")
+		if o.writes() {
+			try(rare, "100000000") // days that no date can hold
+		}
 	}
 	try(rare, "3", "100", "19.99")
 	// A figure in the latest result may be just what there is left.
@@ -150,6 +153,7 @@ var (
 	oddTexts = []string{
 		"Zoë 日本語 مرحبا 😀",
 		"She said \"it's 100% (fine\", {x} [y \\ C++",
+		" sample  with spaces ",
 		"sample\nsecond line\r\n\tthird",
 		"a" + strings.Repeat("😀", 150), // cutting it at an even length splits a character
 	}

@@ -95,7 +95,7 @@ func timeIn(f *field, layout string, yearsBack int) source {
 	return func(d *drawing) any {
 		at, length := firstMonday, 27*24*time.Hour+12*time.Hour
 		if d.op.writes() {
-			slot := d.serial % serialsOfRevision
+			slot := d.serial % distinctTimes
 			day := slot / 4
 			at, length = firstMonday.AddDate(0, 0, day/5*7+day%5+d.item).Add(time.Duration(9+slot%4*2)*time.Hour), time.Hour
 		} else if !strings.HasPrefix(layout, "2006") {

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -15,14 +14,14 @@ const (
 
 // cover varies an operation that has worked: each change alone, then each thing that is known, then several changes at once.
 func (t *Tour) cover(o *Operation) {
-	if t.NoVariations || o.base == nil || !o.Explored || o.stopped || (o.covered == len(t.writes)+1 && o.Untried == 0) {
+	if t.NoVariations || o.base == nil || !o.Explored || o.stopped || (o.lastRound == len(t.writes)+1 && o.Untried == 0) {
 		return
 	}
 	t.restore()
 	c := &coverage{Tour: t, op: o}
 	c.begin()
 	// A read's second round is for what the run has made, and for the changes that the first had no calls for.
-	isSecond := o.covered > 0
+	isSecond := o.lastRound > 0
 	if o.changed == nil {
 		o.changed = o.changes()
 	} else {
@@ -31,10 +30,10 @@ func (t *Tour) cover(o *Operation) {
 	var harmless []change
 	for _, wasTried := range []bool{false, true} {
 		for i, each := range o.changed {
-			if (each.round > 0) != wasTried || each.round > o.covered || !t.mayCall(o) {
+			if (each.round > 0) != wasTried || each.round > o.lastRound || !t.mayCall(o) {
 				continue
 			}
-			if o.changed[i].round = o.covered + 1; c.isHarmless(each) {
+			if o.changed[i].round = o.lastRound + 1; c.isHarmless(each) {
 				harmless = append(harmless, each)
 			}
 		}
@@ -45,20 +44,21 @@ func (t *Tour) cover(o *Operation) {
 	}
 	c.combine(harmless)
 	c.try(request{input: o.base, repeats: true}) // after whatever was refused
-	o.covered = len(t.writes) + 1
+	o.lastRound = len(t.writes) + 1
 }
 
 // isHarmless makes a change, and reports whether the call succeeded.
 func (c *coverage) isHarmless(each change) bool {
 	// A field that has refused every free text so far takes only certain values.
-	if each.isFreeText && each.field.textsRefused >= 3 {
+	f := each.field
+	if each.isFreeText && !f.takesText && f.textsRefused >= 3 {
 		return false
 	}
 	s := c.vary(each)
-	if s.succeeded() && each.isFreeText {
-		each.field.textsRefused = math.MinInt
-	} else if s != nil && each.isFreeText {
-		each.field.textsRefused++
+	if s != nil && each.isFreeText {
+		if f.takesText = f.takesText || s.succeeded(); !s.succeeded() {
+			f.textsRefused++
+		}
 	}
 	return s.succeeded()
 }
@@ -95,30 +95,27 @@ func (c *coverage) begin() {
 	}
 }
 
-// renew replaces the thing that the operation works on with a new one, which has been through the same first calls.
+// renew replaces the thing that the operation works on. Where a call uses its things up, it replaces each that the others do not belong to.
 func (c *coverage) renew() {
 	o := c.op
 	c.used = false
-	old := (&step{uses: o.things}).subject()
-	if old == nil || !old.made || !c.mayCall(o) {
+	things, subject := o.things, (&step{uses: o.things}).subject()
+	for _, old := range things {
+		isParent := slices.ContainsFunc(things, func(other *known) bool { return slices.Contains(other.from.uses, old) })
+		if (old == subject || (o.consumes && !isParent && len(things) <= 3)) && old.made && c.mayCall(o) && slices.Contains(o.things, old) {
+			c.replace(old, old == subject)
+		}
+	}
+}
+
+// replace gives the operation a new thing in place of an old one. The subject's is taken through the same first calls.
+func (c *coverage) replace(old *known, isSubject bool) {
+	o := c.op
+	spare := c.another(old)
+	if spare == nil {
 		return
 	}
-	creator := old.from.op
-	var made *step
-	if creator.Explored && creator.base != nil && c.mayCall(creator) {
-		made = c.Tour.try(creator, request{input: creator.base, prefer: old.from.uses, repeats: true})
-	}
-	var spare []*known
-	if made.succeeded() {
-		spare = keep(made.made, func(k *known) bool { return k.group == old.group })
-	}
-	if len(spare) == 0 {
-		spare = keep(old.group.values, func(k *known) bool { return k.made && !k.deleted && len(k.history) == 0 })
-	}
-	if len(spare) == 0 {
-		return
-	}
-	if o.prelude == nil {
+	if o.prelude == nil && isSubject {
 		o.prelude = []*Operation{}
 		for _, earlier := range old.history {
 			if before := earlier.op; before == o {
@@ -129,10 +126,10 @@ func (c *coverage) renew() {
 		}
 	}
 	o.things = slices.Clone(o.things)
-	o.things[slices.Index(o.things, old)] = spare[0]
+	o.things[slices.Index(o.things, old)] = spare
 	for _, before := range o.prelude {
-		if o.consumes && c.mayCall(before) {
-			c.Tour.try(before, request{input: before.base, prefer: spare[:1], repeats: true})
+		if isSubject && o.consumes && c.mayCall(before) {
+			c.Tour.try(before, request{input: before.base, prefer: []*known{spare}, repeats: true})
 		}
 	}
 }
@@ -169,7 +166,7 @@ func (c *coverage) vary(each change) *step {
 		if given {
 			smaller := o.base.with(nil)
 			delete(smaller, f)
-			c.try(request{input: smaller, isSure: true})
+			c.try(request{input: smaller})
 		}
 		return nil
 	}
@@ -223,7 +220,7 @@ func (c *coverage) combine(harmless []change) {
 		return
 	}
 	c.tryAndShrink(keep(harmless, func(each change) bool { return each.value == nil && each.field.Type != "null" }))
-	random := rand.New(rand.NewPCG(uint64(len(harmless)), uint64(c.op.covered)))
+	random := rand.New(rand.NewPCG(uint64(len(harmless)), uint64(c.op.lastRound)))
 	for range min(combinations, len(harmless)) {
 		var picked []change
 		for _, i := range random.Perm(len(harmless))[:min(len(harmless), 6)] {

@@ -247,6 +247,7 @@ func TestKeepsWritesOffOlderThings(t *testing.T) {
 		"a process":                 {"kill_process", `"pid":{"type":"integer"}`, "No.", `:-?\d{1,4}}`},
 		"one of few ids":            {"delete_slot", `"slot_id":{"type":"integer","minimum":1,"maximum":8}`, "No.", `\d`},
 		"one of few by its pattern": {"delete_order", `"order_id":{"type":"string","pattern":"^[0-9]{1,3}$"}`, "No.", `\d`},
+		"a short key to save under": {"save_note", `"note_id":{"type":"string","maxLength":3}`, "", `note_id`},
 		"ids in a tuple":            {"remove_rows", `"ids":{"type":"array","prefixItems":[{"type":"integer"}]}`, "No.", `\d`},
 		"an example":                {"write_file", `"filename":{"type":"string","description":"e.g. 'README.md'"}`, "", "README"},
 		"a default":                 {"reboot", `"name":{"type":"string","default":"prod"}`, "", "prod"},

@@ -37,8 +37,9 @@ type field struct {
 	// candidates are the values to try, the likeliest first. The one at choice is used where the input names no other.
 	candidates []source
 	choice     int
-	// textsRefused counts the free texts that were refused, unless one was taken.
+	// textsRefused counts the free texts that were refused, and takesText is set once one was not.
 	textsRefused int
+	takesText    bool
 }
 
 // prepare reads the operation's schema. nouns are the things that the server's operations work on.

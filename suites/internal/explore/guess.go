@@ -124,7 +124,7 @@ func fresh(f *field) source {
 				value = most
 			}
 		}
-		if value == nil || (f.refers && d.op.writes() && !isUnlikely(value) && !d.op.namesOwn(f)) {
+		if value == nil || (f.refers && d.op.writes() && !isUnlikely(value) && !d.op.refusesTaken(f)) {
 			return unavailable{}
 		}
 		if _, isText := value.(string); isText || f.refers {

@@ -15,12 +15,14 @@ func (t *Tour) learn(s *step, result any, sent []madeUp) {
 	o, m := s.op, t.memory
 	var ids, all []*known
 	o.figures = nil
-	for _, found := range valuesIn(result, o.noun, t.nouns) {
+	values := valuesIn(result, o.noun, t.nouns)
+	product := onlyNewKind(values, s.uses)
+	for _, found := range values {
 		number := as[json.Number](found.data)
 		if size, _ := number.Float64(); size > 0 && size < largest && !found.isID() && len(o.figures) < maxFigures {
 			o.figures = append(o.figures, number)
 		}
-		isOwn := o.effect == creates && o.makes(found.label)
+		isOwn := o.effect == creates && (o.makes(found.label) || (found.isID() && found.kind == product))
 		k, isNew := m.add(found.label, found.data, s, found.at, isOwn)
 		if all = append(all, k); k != nil && isNew && isOwn {
 			ids = append(ids, k)
@@ -30,7 +32,7 @@ func (t *Tour) learn(s *step, result any, sent []madeUp) {
 		t.learnIDs(s, ids, all)
 	}
 	for _, value := range sent {
-		// A name that the run made up cannot stand for anything older.
+		// A made-up name is unlikely to be taken, or else was accepted by a tool that refuses those that are.
 		if f := value.field; o.writes() && o.effect <= changes && (f.refers || f.isName()) {
 			l := f.label
 			if f.refers && !f.isID() && !f.isName() {
@@ -64,6 +66,20 @@ func (o *Operation) makes(l label) bool {
 	isKind := func(word string) bool { return len(word) > 2 && strings.HasPrefix(l.kind, word) }
 	firstSentence, _, _ := strings.Cut(o.Description, ". ")
 	return l.kind == o.noun || slices.ContainsFunc(singularsOf(o.Name), isKind) || slices.Contains(singularsOf(firstSentence), l.kind)
+}
+
+// onlyNewKind returns the one kind of id in a result that the call did not take, as a loan's is beside a book's and a member's. Otherwise it returns "".
+func onlyNewKind(values []sighting, taken []*known) (kind string) {
+	for _, found := range values {
+		if !found.isID() || found.kind == kind || slices.ContainsFunc(taken, func(k *known) bool { return k.group.kind == found.kind }) {
+			continue
+		}
+		if kind != "" {
+			return ""
+		}
+		kind = found.kind
+	}
+	return kind
 }
 
 // learnIDs goes by how a creator's results differ, since a new id may be older and merely unseen. A place in the result holds what

@@ -76,10 +76,10 @@ type state struct {
 	workedOn  *group   // of the one thing that its first call was about
 
 	// Its rounds of changes.
-	changed  []change
-	covered  int          // one more than the writes before the latest round
-	consumes bool         // a call that worked does not work again on the same things
-	prelude  []*Operation // what a thing had been through when this first worked on it
+	changed   []change
+	lastRound int          // 0 before the first, and then one more than the writes that came before it
+	consumes  bool         // a call that worked does not work again on the same things
+	prelude   []*Operation // what a thing had been through when this first worked on it
 
 	// A read.
 	reserve     int      // the calls that reading back leaves alone

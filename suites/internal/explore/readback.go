@@ -10,8 +10,10 @@ func (t *Tour) indexReaders() {
 	t.readers, t.reads = map[string][]*Operation{}, t.with(reads)
 	for _, o := range t.reads {
 		kinds := []string{o.noun}
-		for _, k := range o.things {
-			kinds = append(kinds, k.group.kind)
+		for _, f := range o.fields {
+			if matches := t.memory.matches(o, f); f.refers && f.isAlwaysGiven() && len(matches) > 0 {
+				kinds = append(kinds, matches[0].kind)
+			}
 		}
 		for _, kind := range kinds {
 			if o.base != nil && o.Explored && !slices.Contains(t.readers[kind], o) {
@@ -71,5 +73,15 @@ func (t *Tour) readNeighbours(write *step) {
 				t.try(o, request{input: o.base, after: write})
 			}
 		}
+	}
+}
+
+// reread gives a read each of its options once more, since what has been deleted may still show under one.
+func (t *Tour) reread(o *Operation) {
+	if t.restore(); t.NoVariations || o.base == nil || !o.Explored {
+		return
+	}
+	for _, each := range keep(o.changed, func(each change) bool { return each.rank == present }) {
+		t.try(o, request{input: o.base.with(each.input())})
 	}
 }

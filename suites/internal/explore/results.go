@@ -133,9 +133,11 @@ func (r *reader) text(content string, at variables.Path) {
 	for i, word := range variables.Words(content[:min(len(content), 20*maxWords)], maxWords) {
 		text := textOfValue(word)
 		_, isNumber := word.(json.Number)
+		isValue := isNumber || looksLikeID.MatchString(text)
 		l := labelOf("id", r.noun)
 		isNamed := slices.Contains(idWords, last(before)) || last(before) == r.noun || r.nouns[last(before)]
 		switch at := append(slices.Clip(at), variables.Step{Index: i, IsIndex: true}); {
+		case !isValue && last(before) != "cursor" && !strings.Contains(text, "://"):
 		case len(text) > maxValueBytes, secretName.MatchString(strings.Join(before, " ")):
 		case last(before) == "cursor":
 			r.add(labelOf("cursor", r.noun), word, at)
@@ -144,7 +146,7 @@ func (r *reader) text(content string, at variables.Path) {
 		case strings.HasPrefix(text, "sample"):
 		case isNumber && !isNamed && !strings.Contains(content, "#"+text):
 			r.add(labelOf("figure", r.noun), word, at)
-		case isNumber, looksLikeID.MatchString(text):
+		case isValue:
 			kind := last(slices.DeleteFunc(before, func(word string) bool { return slices.Contains(idWords, word) }))
 			if kind != "" && kind != r.noun {
 				r.add(labelOf("id", kind), word, at)
@@ -153,7 +155,7 @@ func (r *reader) text(content string, at variables.Path) {
 				r.add(l, word, at)
 			}
 		}
-		if isNumber || looksLikeID.MatchString(text) {
+		if isValue {
 			before = nil
 		} else if !slices.Contains(fillers, strings.ToLower(text)) {
 			before = append(before[max(len(before)-1, 0):], singularsOf(text)...)

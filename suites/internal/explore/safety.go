@@ -65,6 +65,11 @@ func isUnlikely(id any) bool {
 	return len(as[string](id)) >= 6
 }
 
+// refusesTaken reports whether a field names what the operation creates, so that a key that is taken gets a refusal and overwrites nothing.
+func (o *Operation) refusesTaken(f *field) bool {
+	return o.namesOwn(f) && (o.OnlyAdds || !hasAny(wordsOf(o.Name), "save", "write", "put", "store", "import", "upsert", "update", "replace"))
+}
+
 // mayWait reports whether a value seems to say how long the server should take.
 func (o *Operation) mayWait(f *field) bool {
 	return hasAny(singularsOf(f.name), "second", "sec", "delay", "timeout", "wait", "sleep") ||

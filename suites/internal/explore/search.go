@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -100,7 +101,14 @@ func (t *Tour) search(o *Operation) (found *step) {
 	s := &searcher{Tour: t, op: o, input: o.valid(), tried: map[*field]bool{}}
 	var refusal *step
 	for calls, moves := 0, 0; calls < maxTries && moves < 4*maxTries && t.mayCall(o); moves++ {
-		if made := t.try(o, request{input: s.input}); made.succeeded() {
+		made := t.try(o, request{input: s.input})
+		// A thing that others refer to may be kept from going, and a new one is free of that.
+		if made != nil && !made.succeeded() && calls == 0 && o.effect >= ends && made.subject() != nil && !saysMissing.MatchString(made.said) {
+			if spare := t.another(made.subject()); spare != nil {
+				made = cmp.Or(t.try(o, request{input: s.input, prefer: append([]*known{spare}, made.uses...)}), made)
+			}
+		}
+		if made.succeeded() {
 			o.base, o.things = s.input, made.uses
 			if len(made.uses) == 1 {
 				o.workedOn = made.uses[0].group

@@ -52,8 +52,8 @@ type request struct {
 	isSure      bool
 }
 
-// serialsOfRevision is how many writes a tour can make before their times repeat.
-const serialsOfRevision = 100_000
+// distinctTimes is how many writes a tour can make before their times repeat.
+const distinctTimes = 100_000
 
 func (t *Tour) drawing(o *Operation, r request) *drawing {
 	if o.writes() && !r.keepsSerial {
@@ -63,7 +63,7 @@ func (t *Tour) drawing(o *Operation, r request) *drawing {
 }
 
 // firstSerial keeps made-up names from being short.
-const firstSerial = 7 * serialsOfRevision
+const firstSerial = 7 * distinctTimes
 
 // call makes one call. It returns nil if the input gives no valid arguments, or none that are new, or if the operation may have no more.
 func (t *Tour) call(o *Operation, r request) *step {
@@ -116,8 +116,8 @@ func (t *Tour) send(s *step, attempt Attempt, after *step, madeUp []madeUp) {
 // mayCall lets each operation have its first call, however late it is.
 func (t *Tour) mayCall(o *Operation) bool {
 	calls, share := 0, t.share
-	if t.held > 0 && o.base != nil && !o.writes() {
-		if calls, share = t.held, share*4/5; len(t.writes) == 0 {
+	if t.keptCalls > 0 && o.base != nil && !o.writes() {
+		if calls, share = t.keptCalls, share*4/5; len(t.writes) == 0 {
 			share = t.share * 2 / 5
 		}
 	}

@@ -45,6 +45,21 @@ func (c *coverage) eachThing() {
 	c.loops()
 }
 
+// another makes a thing like one that the run has made. Failing that, it returns one that no write has touched, or nil.
+func (t *Tour) another(old *known) *known {
+	var spare []*known
+	if creator := old.from.op; creator.Explored && creator.base != nil && t.mayCall(creator) {
+		if made := t.try(creator, request{input: creator.base, prefer: old.from.uses, repeats: true}); made.succeeded() {
+			spare = keep(made.made, func(k *known) bool { return k.group == old.group })
+		}
+	}
+	spare = append(spare, keep(old.group.values, func(k *known) bool { return k.made && !k.deleted && len(k.history) == 0 })...)
+	if len(spare) == 0 {
+		return nil
+	}
+	return spare[0]
+}
+
 // loops is for two fields that take one kind of thing. It links a thing to itself, and two things to each other.
 func (c *coverage) loops() {
 	o := c.op

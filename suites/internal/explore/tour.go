@@ -25,11 +25,11 @@ type Tour struct {
 	steps  int
 	writes []*step
 	reads  []*Operation
-	// held is how many calls of each read are kept for later.
-	held     int
-	readers  map[string][]*Operation // by the kinds of thing that they read
-	restarts int
-	restored int // the restarts after which the creators have been called again
+	// keptCalls is how many calls of each read are kept for later.
+	keptCalls int
+	readers   map[string][]*Operation // by the kinds of thing that they read
+	restarts  int
+	restored  int // the restarts after which the creators have been called again
 }
 
 // Run makes the calls: first reads, then what creates, changes and ends things, and last what deletes them. Each write is read back.
@@ -42,18 +42,18 @@ func (t *Tour) Run() {
 			calls = o.CallsLeft()
 		}
 	}
-	t.held = calls * 3 / 5
+	t.keptCalls = calls * 3 / 5
 	t.findFirstCalls(reads, reads, false)
 	for _, o := range t.with(reads) {
 		t.cover(o)
 	}
-	t.held = calls / 8
+	t.keptCalls = calls / 8
 	t.findFirstCalls(creates, changes, false)
 	t.findFirstCalls(creates, changes, true)
 	t.findFirstCalls(reads, reads, true)
 	t.indexReaders()
 	if len(t.writes) == 0 {
-		t.held = 0
+		t.keptCalls = 0
 	}
 	for _, o := range t.with(creates, changes) {
 		t.cover(o)
@@ -65,7 +65,7 @@ func (t *Tour) Run() {
 	for _, o := range t.with(creates, changes) {
 		t.converse(o)
 	}
-	t.held = 0
+	t.keptCalls = 0
 	for _, last := range []effect{ends, deletes} {
 		// Children were made after their parents, and have to go first.
 		operations := t.with(last)
@@ -80,6 +80,11 @@ func (t *Tour) Run() {
 			if o.base == nil && t.findFirstCall(o, true) {
 				t.cover(o)
 			}
+		}
+	}
+	if slices.ContainsFunc(t.Operations, func(o *Operation) bool { return o.hasEnded }) {
+		for _, o := range t.with(reads) {
+			t.reread(o)
 		}
 	}
 }
@@ -183,9 +188,9 @@ func (t *Tour) findFirstCall(o *Operation, lastChance bool) bool {
 			t.sendAsItIs(o, arguments, true)
 		}
 	}
-	isUseless := o.searches > 0 && (!o.Explored || o.searched == t.memory.version+len(t.writes) || (o.searches >= maxSearches && o.effect < changes) || o.searches > maxSearches)
-	isUseless = isUseless || (len(o.Given) > 0 && !o.Explored)
-	if o.Problem != nil || o.base != nil || o.stopped || isUseless || (!lastChance && t.missingID(o) != "") {
+	cannotSucceed := o.searches > 0 && (!o.Explored || o.searched == t.memory.version+len(t.writes) || (o.searches >= maxSearches && o.effect < changes) || o.searches > maxSearches)
+	cannotSucceed = cannotSucceed || (len(o.Given) > 0 && !o.Explored)
+	if o.Problem != nil || o.base != nil || o.stopped || cannotSucceed || (!lastChance && t.missingID(o) != "") {
 		return false
 	}
 	first := t.search(o)

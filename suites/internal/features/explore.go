@@ -1,7 +1,6 @@
 package features
 
 import (
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -205,16 +204,10 @@ func withArguments(arguments harness.Object) string {
 }
 
 func (e *Explorer) send(method string, params harness.Object) *transcript.Reply {
-	var reply *transcript.Reply
 	if e.Send != nil {
-		reply = e.Send(method, params)
-	} else {
-		reply = Call(e.Conn, method, params)
+		return e.Send(method, params)
 	}
-	if reply != nil && reply.Status == http.StatusRequestEntityTooLarge {
-		e.Conn.Excuse(reply) // the limit is the server's to set
-	}
-	return reply
+	return Call(e.Conn, method, params)
 }
 
 // completions returns the server's suggestions for an argument.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
@@ -47,6 +48,9 @@ func crashQuirks() []specimen.Quirk {
 			return nil
 		}),
 	}, {
+		Name: "call-keeps-lock", Breaks: "tools/no-crash", Summary: "has a tool that never ends, and holds a lock that all tools need", Transport: "stdio", Hangs: true,
+		Setup: keepLock,
+	}, {
 		Name: "call-refuses-empty", Summary: "refuses an empty text, and quotes the exception that it has caught",
 		Handle: forText("echo", isEmpty, reports("The text is no number: invalid literal for int() with base 10: ''")),
 	}, {
@@ -67,6 +71,20 @@ func crashQuirks() []specimen.Quirk {
 	}, {
 		Name: "call-breaks-on-stored-note", Breaks: "tools/no-crash", Summary: "stores a note with an empty text, and cannot read it back", Setup: keepNotes(true),
 	}}
+}
+
+func keepLock(s *specimen.Server) {
+	var isLocked atomic.Bool
+	tool := func(name string, readOnly bool) specimen.Tool {
+		return specimen.Tool{Definition: specimen.CallDefinition(name, "Works on the list.", readOnly, object{}), Run: func(c *specimen.Call, _ object) object {
+			if isLocked.CompareAndSwap(false, !readOnly); isLocked.Load() {
+				<-c.Ctx.Done()
+				return nil
+			}
+			return c.ToolText("Empty.")
+		}}
+	}
+	s.Tools = []specimen.Tool{tool("show", true), tool("clear", false)}
 }
 
 // keepNotes adds tools that create, get and delete notes. The id of a new one is given in a sentence.

@@ -65,6 +65,14 @@ func resourceQuirks() []specimen.Quirk {
 			Setup: func(s *specimen.Server) { s.Templates[0]["mimeType"] = "application/json" },
 		},
 		{
+			Name: "resource-broken-json", Summary: "builds the JSON of a resource by hand, and escapes no quote", Breaks: "resources/json-parses",
+			Handle: welcomesWithJSON(`{"title":"The "big" week"}`),
+		},
+		{
+			Name: "resource-json-with-mark", Summary: "serves a JSON file that starts with a byte-order mark",
+			Handle: welcomesWithJSON("\uFEFF[1]"),
+		},
+		{
 			Name: "resource-binary-as-text", Summary: "sends an image in text", Breaks: "resources/text-is-text",
 			Handle: reading("note://swatch", func(c *specimen.Call) object {
 				return c.Cacheable(object{"contents": []object{{"uri": c.Params["uri"], "mimeType": "image/png", "text": specimen.SwatchPNG}}})
@@ -170,4 +178,10 @@ func resourceQuirks() []specimen.Quirk {
 		},
 		{Name: "resource-wants-input", Summary: "answers each read with input_required first", Revision: specimen.Rev20260728, Also: []string{"mrtr/altered-state-refused"}, Handle: wantsInputOnce("resources/read")},
 	}
+}
+
+func welcomesWithJSON(text string) specimen.Handler {
+	return reading("note://welcome", func(c *specimen.Call) object {
+		return c.Cacheable(object{"contents": []object{{"uri": c.Params["uri"], "mimeType": "application/json", "text": text}}})
+	})
 }
