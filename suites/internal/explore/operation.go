@@ -148,11 +148,14 @@ const (
 var verbs = map[effect][]string{
 	creates: {"create", "add", "new", "insert", "register", "book", "schedule", "place", "open", "start", "begin", "post", "upload", "make",
 		"save", "write", "put", "submit", "import", "send", "duplicate", "copy", "clone", "reserve", "log", "record", "generate", "store", "checkout"},
-	changes: {"update", "edit", "set", "modify", "change", "patch", "rename", "move", "assign", "adjust", "mark", "link", "get", "list", "search", "find", "read"},
-	ends:    {"close", "cancel", "archive", "complete", "finish", "resolve", "stop", "end", "disable", "deactivate", "refund", "reject", "ship", "fulfill", "release"},
+	changes: {"update", "edit", "set", "modify", "change", "patch", "rename", "move", "assign", "adjust", "mark", "link", "renew", "extend", "get", "list", "search", "find", "read"},
+	ends:    {"close", "cancel", "archive", "complete", "finish", "resolve", "stop", "end", "disable", "deactivate", "refund", "reject", "ship", "fulfill", "release", "return"},
 	deletes: {"delete", "remove", "drop", "destroy", "purge", "clear", "erase", "reset", "revoke", "unlink", "wipe", "discard",
 		"prune", "kill", "truncate", "flush", "terminate", "restart", "uninstall", "trash"},
 }
+
+// alsoNouns are no verbs at the end of a name, as in lend_book.
+var alsoNouns = []string{"book", "schedule", "place", "post", "log", "record", "store", "copy"}
 
 // classify goes by the first verb of the name, and takes the last word before a preposition for its object.
 func (o *Operation) classify() {
@@ -164,7 +167,8 @@ func (o *Operation) classify() {
 	if o.OnlyAdds {
 		o.effect = creates
 	}
-	if i := slices.IndexFunc(name, func(word string) bool { return effectOf(word) != reads }); i >= 0 {
+	i := slices.IndexFunc(name, func(word string) bool { return effectOf(word) != reads })
+	if i == 0 || (i > 0 && (i < len(name)-1 || !slices.Contains(alsoNouns, name[i]))) {
 		o.effect, name = effectOf(name[i]), slices.Delete(name, i, i+1)
 	}
 	if len(name) > 0 {
