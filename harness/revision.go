@@ -11,6 +11,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/internal/runner"
 	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
 	"github.com/mcp-conform/mcp-conform/reports"
+	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 // revisionRun judges a server by one revision.
@@ -105,7 +106,10 @@ func (r *revisionRun) schedule(scenarios []*judge.Source) *runner.Schedule[*try]
 	for _, scenario := range scenarios {
 		code := r.ledger.sources[scenario]
 		job := runner.Job{CallsTools: code.CallsTools, Late: code.skipIfSeen != nil, OwnHandshake: code.start == Unopened, Once: code.once}
-		if code.start <= SharedDirty {
+		switch {
+		case code.start == SharedDirty && r.found.Server.Transport == spec.Stdio && !code.CallsTools:
+			job.Shares, job.Spoils = connectionKind{Shared, code.client}, true // which saves a launch
+		case code.start <= SharedDirty:
 			job.Shares = connectionKind{code.start, code.client}
 		}
 		s.Jobs = append(s.Jobs, job)

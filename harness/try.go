@@ -165,7 +165,7 @@ func (t *try) withdraw(reply *transcript.Reply) {
 func (t *try) Outcome() runner.Outcome {
 	signs, gate, server := &t.owner.Signs, t.run.options.Gate, t.run.found.Server
 	return runner.Outcome{
-		Aborted: t.incident != nil, Inconclusive: t.incident != nil && t.incident.Cause.Inconclusive(),
+		Aborted: t.incident != nil && t.incident.Cause != reports.NotAllowed, Inconclusive: t.incident != nil && t.incident.Cause.Inconclusive(),
 		Failed:       t.tally.HasFailed(func(*judge.Requirement) bool { return true }),
 		FailedGating: t.tally.HasFailed(func(r *judge.Requirement) bool { return gate.Gates(r.ID, r.LevelIn(server.Revision)) }),
 

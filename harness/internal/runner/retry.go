@@ -2,7 +2,7 @@ package runner
 
 // Outcome is what the scheduler has to know of one try at a scenario.
 type Outcome struct {
-	// Aborted is set where the scenario stopped early, and Inconclusive where that leaves the run without a verdict.
+	// Aborted is set where the server made the scenario stop early, and Inconclusive where that leaves the run without a verdict.
 	Aborted, Inconclusive bool
 	// Failed is set where any requirement failed, and FailedGating where one of those fails the run.
 	Failed, FailedGating bool
