@@ -37,7 +37,10 @@ func NewProxy(options Options, target *url.URL, config *tls.Config) *Proxy {
 // Serve passes on the requests that come to a listener, until ctx ends.
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{Handler: p, ErrorLog: silent}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	defer context.AfterFunc(ctx, func() {
+		p.close() // first, or the streams that this ends would seem to be closed by their clients
+		_ = server.Close()
+	})()
 	if err := server.Serve(listener); ctx.Err() == nil {
 		return err
 	}

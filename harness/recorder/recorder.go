@@ -3,14 +3,15 @@
 package recorder
 
 import (
+	"cmp"
 	"errors"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/mcp-conform/mcp-conform/harness/internal/limits"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
+	"github.com/mcp-conform/mcp-conform/spec"
 )
 
 // Options say where a recorder writes.
@@ -33,10 +34,7 @@ type log struct {
 }
 
 func newLog(options Options, url string, command []string) *log {
-	size := options.MaxMessageSize
-	if size == 0 {
-		size = limits.DefaultMessageSize
-	}
+	size := cmp.Or(options.MaxMessageSize, limits.DefaultMessageSize)
 	l := &log{meter: limits.NewMeter(size), secrets: secrets{words: append([]string{url}, command...), env: os.Environ()}}
 	l.secrets.renew()
 	l.file = tracefile.Append(options.Trace, l.secrets.Describe(url, command), options.Failed)
@@ -53,8 +51,25 @@ func (l *log) Record(events ...*transcript.Event) {
 		if event.StartsFrame() {
 			line.SetFrame(tracefile.MaskFrame(string(event.Raw), l.secrets.Set))
 		}
+		keepPlainHeaders(&line, event)
 		line.Endpoint = tracefile.Pseudonym(endpointOf(event))
 		l.file.Add(line)
+	}
+}
+
+// keepPlainHeaders restores those that hold only the protocol's own words, which a weak password may be among.
+func keepPlainHeaders(line *tracefile.Line, event *transcript.Event) {
+	if line.Header == nil {
+		return
+	}
+	header := event.HTTP.Header
+	if event.Kind == transcript.Sent {
+		header = event.HTTP.RequestHeader
+	}
+	for _, name := range []string{"Accept", "Content-Type", spec.HeaderVersion, spec.HeaderMethod} {
+		if values, given := header[name]; given {
+			line.Header[name] = values
+		}
 	}
 }
 
@@ -65,7 +80,9 @@ func (l *log) Overflow(err error) { l.cut(0, err) }
 func (l *log) cut(exchange int64, why error) {
 	what := why.Error()
 	if limit, isLimit := errors.AsType[limits.Error](why); isLimit {
-		what = strings.TrimSuffix("the recorder did not read "+limit.What+"; raise its "+limit.Flags, "; raise its ")
+		if what = "the recorder did not read " + limit.What; limit.Flags != "" {
+			what += "; raise its " + limit.Flags
+		}
 	}
 	l.note(tracefile.Line{Kind: tracefile.Cut, Exchange: exchange, Note: what})
 }

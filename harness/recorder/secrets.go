@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
@@ -85,9 +87,7 @@ func (s *secrets) learnValue(value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, member := range value {
-			_, isNumber := member.(json.Number)
-			isCount := isNumber && strings.HasSuffix(strings.ToLower(name), "tokens")
-			if name != "progressToken" && !isCount && secret.IsTelling(name) {
+			if secret.IsTelling(name) && !isOrdinary(name, member) {
 				s.AddArguments(map[string]any{name: member})
 			} else {
 				s.learnValue(member)
@@ -102,4 +102,23 @@ func (s *secrets) learnValue(value any) {
 			s.AddWords(value)
 		}
 	}
+}
+
+var (
+	// weakName only sounds like a credential's, or may as well name something else.
+	weakName = regexp.MustCompile(`(?i)^(?:keywords?|authors?|author_?(?:name|date)|key|(?:sort|group|order|partition|primary)_?key)$`)
+	wording  = regexp.MustCompile(`^(?:[\pL]{1,20}(?:[ /,.]+|$))+$|^\d{4}-\d\d-\d\d$`)
+)
+
+// isOrdinary reports whether a value is no secret, whatever its name suggests. Hiding a word everywhere would spoil the messages that use it.
+func isOrdinary(name string, value any) bool {
+	switch value := value.(type) {
+	case json.Number:
+		return name == "progressToken" || strings.HasSuffix(strings.ToLower(name), "tokens")
+	case string:
+		return name == "progressToken" || (weakName.MatchString(name) && wording.MatchString(value))
+	case []any:
+		return !slices.ContainsFunc(value, func(item any) bool { return !isOrdinary(name, item) })
+	}
+	return false
 }

@@ -132,10 +132,10 @@ func TestProxyMasksSecrets(t *testing.T) {
 		w.Header().Set("Set-Cookie", "id=hush-cookie-2; Path=/")
 		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":2,"result":{"content":[%q,%q,"hush-session-1"]}}`, r.Header.Get("Authorization"), body)
 	}), "/mcp", recorder.Options{})
-	arguments := `{"api_key":"hush-argument","pin_token":4815162342,"pass":"hush","keyword":"content","max_tokens":100000,"db":"postgres://me:hush-url-3@db/x"}`
+	arguments := `{"api_key":"hush-argument","pin_token":4815162342,"pass":"hush","password":"content","secret":"application","keyword":"ordinary","max_tokens":100000,"db":"postgres://me:hush-url-3@db/x"}`
 	message := `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"count","arguments":` + arguments + `}}`
 	request, _ := http.NewRequest(http.MethodPost, p.url+"?token=hush-query-4", strings.NewReader(message))
-	request.Header.Set("Authorization", "Bearer hush-bearer")
+	request.Header = http.Header{"Authorization": {"Bearer hush-bearer"}, "Accept": {"application/json"}}
 	response, err := plainClient.Do(request)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(io.ReadAll(response.Body)).To(ContainSubstring("hush-bearer"))
@@ -144,7 +144,7 @@ func TestProxyMasksSecrets(t *testing.T) {
 
 	trace := p.stop()
 	g.Expect(trace).NotTo(Or(ContainSubstring("hush"), ContainSubstring("4815162342")))
-	g.Expect(trace).To(And(ContainSubstring(`\"result\":{\"content\":`), ContainSubstring("100000")))
+	g.Expect(trace).To(And(ContainSubstring(`\"result\":{\"content\":`), ContainSubstring("100000"), ContainSubstring("ordinary"), ContainSubstring("application/json")))
 	g.Expect(judgeFiles(t, spec.ClientSide, p.trace).Problems).To(BeEmpty(), "the messages are still JSON")
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
 	"github.com/mcp-conform/mcp-conform/internal/display"
 	"github.com/mcp-conform/mcp-conform/internal/text"
+	"github.com/mcp-conform/mcp-conform/internal/userfile"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
@@ -84,7 +85,7 @@ func (j *Judge) Read(ctx context.Context, name string, in io.Reader) error {
 			break
 		}
 		if err != nil {
-			return fmt.Errorf("cannot read %s: %w", name, err)
+			return fmt.Errorf("cannot read %s: %w", name, userfile.Cause(err))
 		}
 		f.add(line)
 	}
@@ -154,8 +155,9 @@ func (j *Judge) Report(report *reports.Report) {
 		report.Problems = append(report.Problems, fmt.Sprintf("It has %s.", display.Count(j.moreGaps, "more gap")))
 	}
 	switch {
+	case len(j.groups) == 0 && len(j.gaps) > 0:
 	case len(j.groups) == 0:
-		report.Problems = append(report.Problems, "The trace holds no conversation to judge. Does the client launch the recorder, or use its address?")
+		report.Problems = append(report.Problems, "The trace holds no conversation to judge. Does the client go through the recorder, and is the server up?")
 	case j.Side == spec.ClientSide, j.served:
 	case len(j.breaches) > 0:
 		report.Problems = append(report.Problems, "The client broke a rule before any request had a result, so the server was not judged.")

@@ -34,7 +34,7 @@ var _ = DescribeTable("a trace of the first release fits today's format, and los
 
 var _ = DescribeTable("masking a frame", func(frame, want string) {
 	var secrets secret.Set
-	secrets.AddArguments(map[string]any{"token": "s3cret-1", "pin_key": json.Number("481516"), "pass": "abc", "keyword": "content"})
+	secrets.AddArguments(map[string]any{"token": "s3cret-1", "pin_key": json.Number("481516"), "pass": "abc", "password": "content"})
 	Expect(MaskFrame(frame, &secrets)).To(Equal(want))
 },
 	Entry("keeps the layout", `{ "a" : [1, "x s3cret-1"] } `, `{ "a" : [1, "x REDACTED"] } `),

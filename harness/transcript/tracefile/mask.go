@@ -13,11 +13,11 @@ import (
 var (
 	// vocabulary holds the members whose values the protocol and JSON Schema define.
 	vocabulary = []string{"method", "type", "role", "action", "mode", "level", "resultType", "cacheScope", "required"}
-	plainWord  = regexp.MustCompile(`^"[A-Za-z/_]{1,40}"$`)
+	plainWord  = regexp.MustCompile(`^"(?:io\.modelcontextprotocol/|\$)?[A-Za-z/_]{1,40}"$`)
 )
 
 // MaskFrame hides secrets so that JSON stays JSON, and a message keeps its structure. An argument such as
-// {"keyword": "content"} passes for a secret, so a plain word stays where it names a member, a method or a type.
+// {"password": "content"} is a secret, yet a plain word has to stay where it names a member, a method or a type.
 func MaskFrame(frame string, secrets *secret.Set) string {
 	whole := secrets.Mask(frame)
 	// A short secret is known together with its name, and only without a space between them.
