@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -59,7 +60,7 @@ func (c *connection) add(e *transcript.Event, excused bool) {
 		state.Handshake == nil && slices.Contains(spec.Handshake(), asked) {
 		state.Revision = asked
 	}
-	if e.SSE != nil && e.SSE.Type == "endpoint" && e.HTTP.Method == "GET" && c.opening == nil && c.group == nil {
+	if e.SSE != nil && e.SSE.Type == "endpoint" && e.HTTP.Method == http.MethodGet && c.opening == nil && c.group == nil {
 		c.transport = spec.SSE
 	}
 	state.Add(e)

@@ -22,7 +22,8 @@ type decoder struct {
 	meter     *limits.Meter
 	exchanges map[int64]*transcript.Exchange // that are open
 	// restOfBatch counts the lines that are still to come for messages which the frame of an earlier one has given.
-	restOfBatch int
+	restOfBatch   int
+	batchExchange int64
 }
 
 func newDecoder(meter *limits.Meter) decoder {
@@ -33,7 +34,7 @@ var errUnreadable = errors.New("a message was written only in part, or masking a
 
 // continuesBatch reports whether a line stands for a message that has been decoded already.
 func (d *decoder) continuesBatch(line *tracefile.Line) bool {
-	continues := d.restOfBatch > 0 && line.Text == "" && line.Base64 == nil && (line.Kind == transcript.Sent || line.Kind == transcript.Received)
+	continues := d.restOfBatch > 0 && (line.Exchange == 0 || line.Exchange == d.batchExchange) && line.Text == "" && line.Base64 == nil && (line.Kind == transcript.Sent || line.Kind == transcript.Received)
 	if continues {
 		d.restOfBatch--
 	}
@@ -42,16 +43,17 @@ func (d *decoder) continuesBatch(line *tracefile.Line) bool {
 
 // decode returns no event for a line of an exchange that is not open.
 func (d *decoder) decode(line *tracefile.Line) ([]*transcript.Event, error) {
+	d.batchExchange = line.Exchange
 	event := transcript.Event{
 		Kind: line.Kind, Time: line.Time, ByClient: line.ByClient, Note: line.Note, Flaw: line.Flaw, Raw: line.Frame(), SSE: line.SSE, HTTP: d.exchanges[line.Exchange],
 	}
 	if line.Kind == transcript.Sent && line.Method != "" {
 		event.HTTP = &transcript.Exchange{Number: line.Exchange, Method: line.Method, URL: line.URL, RequestHeader: headerOf(line)}
-		d.exchanges[line.Exchange] = event.HTTP
+		d.exchanges[line.Exchange], event.Flaw = event.HTTP, ""
 	}
 	x := event.HTTP
 	switch {
-	case x == nil && (line.Exchange != 0 || line.Kind == transcript.Status || line.Kind == transcript.BodyEnd):
+	case x == nil && (line.Exchange != 0 || line.SSE != nil || line.Kind == transcript.Status || line.Kind == transcript.BodyEnd):
 		return nil, nil
 	case line.Kind == transcript.Status && line.Note != "": // a throttled try
 		return nil, nil
@@ -68,8 +70,10 @@ func (d *decoder) decode(line *tracefile.Line) ([]*transcript.Event, error) {
 			events[0].Kind, events[0].Flaw = transcript.Noise, line.Flaw
 			return events, nil
 		}
-	case line.Kind == transcript.Received, line.Kind == transcript.Sent && line.Flaw == "":
+	case line.Kind == transcript.Received, line.Kind == transcript.Sent && event.Flaw == "":
 		return d.messages(event)
+	case line.Kind == transcript.Unanswered: // it is about a request, which the caller finds
+		return nil, nil
 	}
 	return []*transcript.Event{&event}, nil
 }
