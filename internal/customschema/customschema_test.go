@@ -138,7 +138,7 @@ var _ = Describe("a proposed schema", func() {
 var _ = Describe("an official schema", func() {
 	for _, revision := range spec.Revisions() {
 		It(fmt.Sprintf("of %s passes the correct specimen in its era, and binds no other", revision), func() {
-			options := harness.Options{AllRevisions: true, Calls: harness.Calls{Tools: harness.AllTools}}
+			options := harness.Options{AllRevisions: true, NoVariations: true, Calls: harness.Calls{Tools: harness.AllTools}}
 			report := judge(official(revision), suites.All(), options, "schema-fractional-size", "schema-free-settings")
 			Expect(statuses(report)).To(HaveLen(len(spec.Revisions())))
 			for judged, status := range statuses(report) {

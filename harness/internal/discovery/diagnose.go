@@ -33,8 +33,7 @@ func (d *discoverer) diagnose(r *Result) string {
 	case d.dialer.URL != nil:
 		lines = append(lines, d.diagnoseURL(r))
 	case r.reply.Loss == transcript.TimedOut:
-		lines = append(lines, fmt.Sprintf("The server answered neither initialize nor server/discover within %s. "+
-			"Check that this command serves MCP on stdio, or raise --startup-timeout.", d.dialer.StartupTimeout))
+		lines = append(lines, d.silence()+" Check that this command serves MCP on stdio, or raise --startup-timeout.")
 	case r.reply.IsLost():
 		lines = append(lines, "Before it answered anything, "+r.reply.Unanswered.Note+".")
 	default:
@@ -48,6 +47,10 @@ func (d *discoverer) diagnose(r *Result) string {
 		lines[i] = text.Printable(line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (d *discoverer) silence() string {
+	return fmt.Sprintf("The server did not answer initialize within %s, and did not serve server/discover after that.", d.dialer.StartupTimeout)
 }
 
 func (d *discoverer) diagnoseLaunch(r *Result) string {
@@ -70,7 +73,7 @@ func (d *discoverer) diagnoseURL(r *Result) string {
 		return fmt.Sprintf("The URL redirects with HTTP %d, which makes clients turn their POST into a GET. Give them %s, or redirect with 307 or 308.",
 			x.TurnedIntoGET, text.Clip(x.Redirects[len(x.Redirects)-1], 300))
 	case reply.Loss == transcript.TimedOut:
-		return fmt.Sprintf("The server answered neither initialize nor server/discover within %s. Check the URL, or raise --startup-timeout.", d.dialer.StartupTimeout)
+		return d.silence() + " Check the URL, or raise --startup-timeout."
 	case reply.IsLost() && errors.As(reply.Unanswered.Err, &transport.RedirectError{}):
 		return "The URL was not judged: " + reply.Unanswered.Note + "."
 	case reply.IsLost():

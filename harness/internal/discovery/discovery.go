@@ -87,10 +87,12 @@ func (d *discoverer) probeEras() (found eras) {
 		kind = spec.HTTP
 	}
 	found.handshake = d.initialize(kind, spec.V20251125, startup)
-	timeout := min(startup, d.dialer.AfterLaunch())
-	if !found.handshake.answered() {
-		// All probes of a silent target fit in two start-up timeouts.
-		timeout = startup * 7 / 10
+	if found.handshake.isSilent {
+		return eras{found.handshake, &Result{Server: found.handshake.Server}}
+	}
+	timeout := startup
+	if found.handshake.answered() {
+		timeout = min(startup, d.dialer.AfterLaunch())
 	}
 	found.stateless = d.serverDiscover(kind, timeout, !found.handshake.speaks)
 	if found.handshake.timedOut() && found.stateless.answered() {
