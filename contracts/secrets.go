@@ -33,7 +33,7 @@ func withoutLikelySecrets(item Item) Item {
 	for _, name := range []string{"inputSchema", "outputSchema"} {
 		for path, schema := range untrusted.Subschemas(item[name]) {
 			schemas = append(schemas, schema)
-			addTelling(&found, []any{schema["default"], schema["examples"]}, len(path) > 1 && secret.IsTelling(path[len(path)-1]))
+			addSecrets(&found, []any{schema["default"], schema["examples"]}, len(path) > 1 && secret.LooksSecret(path[len(path)-1]))
 		}
 	}
 	for _, holder := range append(schemas, item) {
@@ -51,16 +51,16 @@ func withoutLikelySecrets(item Item) Item {
 	return item
 }
 
-// addTelling takes the texts at or below a telling name, as in a default of {"headers": {"Authorization": …}}.
-func addTelling(found *secret.Set, value any, isTelling bool) {
-	if s, isText := value.(string); isText && isTelling {
+// addSecrets takes the texts at or below a name that looks secret, as in a default of {"headers": {"Authorization": …}}.
+func addSecrets(found *secret.Set, value any, looksSecret bool) {
+	if s, isText := value.(string); isText && looksSecret {
 		found.AddID(s)
 	}
 	for _, item := range listOf(value) {
-		addTelling(found, item, isTelling)
+		addSecrets(found, item, looksSecret)
 	}
 	for name, member := range objectOf(value) {
-		addTelling(found, member, isTelling || secret.IsTelling(name))
+		addSecrets(found, member, looksSecret || secret.LooksSecret(name))
 	}
 }
 

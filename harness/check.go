@@ -29,7 +29,7 @@ type Check struct {
 	CallsTools bool
 	// NamesTools says that the user wrote the check's tool calls, as in a scenario file, and so consents to them. [Calls.Never] still binds it.
 	NamesTools bool
-	// ByUser says that what the check sends may hold the user's secrets, in headers and arguments with telling names.
+	// ByUser says that what the check sends may hold the user's secrets, in headers and arguments whose names look secret.
 	ByUser bool
 	// Anonymous says that the scenario also runs against a server that wants credentials which the user did not give.
 	Anonymous bool

@@ -10,8 +10,8 @@ import (
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
-// Party is a [*Conn], a [*Watch], or a scenario that has no connection yet.
-type Party interface {
+// Viewer is a [*Conn], a [*Watch], or a scenario that has no connection yet.
+type Viewer interface {
 	Server() *transcript.Server
 	commons() *sync.Map
 }
@@ -20,11 +20,11 @@ func (v view) commons() *sync.Map { return v.common }
 
 // Common returns the one T that the scenarios and watchers of a revision share. It starts as the zero value.
 // They run side by side, so T has to guard itself, and to stay bounded.
-func Common[T any](party Party) *T {
+func Common[T any](viewer Viewer) *T {
 	key := reflect.TypeFor[T]()
-	stored, found := party.commons().Load(key)
+	stored, found := viewer.commons().Load(key)
 	if !found {
-		stored, _ = party.commons().LoadOrStore(key, new(T))
+		stored, _ = viewer.commons().LoadOrStore(key, new(T))
 	}
 	return stored.(*T)
 }

@@ -49,8 +49,8 @@ func (c *Conn) NoVerdict(format string, args ...any) {
 	c.try.noVerdict = text.Printable(fmt.Sprintf(format, args...))
 }
 
-// CannotObey leaves the run without a verdict, since something that the user asked for could not be done.
-func (c *Conn) CannotObey(format string, args ...any) {
+// CannotCarryOut leaves the run without a verdict, since something that the user asked for could not be done.
+func (c *Conn) CannotCarryOut(format string, args ...any) {
 	c.try.run.noVerdict(text.Printable(fmt.Sprintf(format, args...)))
 }
 

@@ -46,7 +46,7 @@ type Scenario struct {
 	RetriesCalls bool
 	// SkipIfSeen returns why the scenario does not apply, by what the watchers have put in [Common], or "". So it costs no connection
 	// where it does not apply. A scenario with it runs after the others that call no tools.
-	SkipIfSeen func(Party) string
+	SkipIfSeen func(Viewer) string
 
 	Start  Start
 	Client *Client
@@ -73,7 +73,7 @@ type source struct {
 	client     *Client
 	byUser     bool
 	once       bool
-	skipIfSeen func(Party) string
+	skipIfSeen func(Viewer) string
 	notSeen    string
 
 	needsContract bool

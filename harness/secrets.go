@@ -72,7 +72,7 @@ func (r *recorder) learnSecrets(event *transcript.Event) {
 		r.secrets.AddID(id)
 	}
 	for name, values := range event.HTTP.Header {
-		if secret.IsTellingHeader(name) && r.tokens < maxLearnt {
+		if secret.HeaderLooksSecret(name) && r.tokens < maxLearnt {
 			r.tokens++
 			token, _, _ := strings.Cut(values[0], ";") // a cookie has attributes behind it
 			if name == "Set-Cookie" {
@@ -88,7 +88,7 @@ func (r *recorder) learnSentSecrets(sent *transcript.Event) {
 	r.secrets.AddArguments(sent.Message.Params().Get("arguments").Data())
 	if sent.HTTP != nil {
 		for name, values := range sent.HTTP.RequestHeader {
-			if secret.IsTellingHeader(name) {
+			if secret.HeaderLooksSecret(name) {
 				r.secrets.AddHeader(http.Header{name: values})
 			}
 		}

@@ -58,6 +58,9 @@ func (p *Pending) Cancel() {
 	}
 }
 
+// HangUp closes the HTTP response, as a lost connection would. It does nothing on stdio.
+func (p *Pending) HangUp() { p.pending.HangUp() }
+
 // WaitOption changes [Conn.Await].
 type WaitOption func(*wait)
 

@@ -69,8 +69,8 @@ func (e *excuse) String() string {
 	return e.id + " (" + strings.Join(limits, ", ") + ")"
 }
 
-// standing is how an excuse fared in a report.
-type standing struct {
+// excuseUse is how an excuse fared in a report.
+type excuseUse struct {
 	*excuse
 	unknown, expired bool
 	met              bool // the report has a result that it applies to
@@ -80,10 +80,10 @@ type standing struct {
 }
 
 // obsolete reports whether the excuse is shown not to be needed.
-func (s *standing) obsolete() bool { return s.passing && !s.failing && !s.untested && !s.isNew }
+func (s *excuseUse) obsolete() bool { return s.passing && !s.failing && !s.untested && !s.isNew }
 
 // objection says why the excuse fails the run, or returns "". Only a complete run shows that a failure is gone.
-func (s *standing) objection(complete bool) string {
+func (s *excuseUse) objection(complete bool) string {
 	switch {
 	case s.unknown:
 		return fmt.Sprintf("%s: no requirement has the id %q. If it is a scenario's, give its --scenario. Otherwise correct the entry, or remove it.", s.place, s.id)
@@ -95,27 +95,27 @@ func (s *standing) objection(complete bool) string {
 	return ""
 }
 
-// excuse marks the known failures of a report, and returns the standing of each excuse. A nil baseline has none.
-func (b *Baseline) excuse(report *Report) []*standing {
+// excuse marks the known failures of a report, and returns the use of each excuse. A nil baseline has none.
+func (b *Baseline) excuse(report *Report) []*excuseUse {
 	scope := report.Scope
-	var standings []*standing
-	byID := map[string][]*standing{}
+	var uses []*excuseUse
+	byID := map[string][]*excuseUse{}
 	if b != nil {
 		isShared, isNarrowed := b.namesOtherTransport(report), scope.SomeRevisions && !judgesNewest(report)
 		today := report.StartedAt.UTC().Format(time.DateOnly)
 		for i := range b.excuses {
 			e := &b.excuses[i]
-			s := &standing{excuse: e, expired: e.Expires != "" && e.Expires < today}
+			s := &excuseUse{excuse: e, expired: e.Expires != "" && e.Expires < today}
 			s.unknown = scope.IDs != nil && !slices.Contains(scope.IDs, e.id) && spec.Selects(scope.Only, scope.Skip, e.id)
 			// An entry without a limit also stands for what other jobs judge.
 			s.untested = (e.transport == "" && isShared) || (e.server == "" && scope.SomeServers) || (e.revision == "" && isNarrowed)
-			standings, byID[e.id] = append(standings, s), append(byID[e.id], s)
+			uses, byID[e.id] = append(uses, s), append(byID[e.id], s)
 		}
 	}
 	for run, result := range report.Results() {
-		excuseResult(run, result, slices.DeleteFunc(slices.Clone(byID[result.ID]), func(s *standing) bool { return !s.applies(run) }), scope)
+		excuseResult(run, result, slices.DeleteFunc(slices.Clone(byID[result.ID]), func(s *excuseUse) bool { return !s.applies(run) }), scope)
 	}
-	return standings
+	return uses
 }
 
 // namesOtherTransport reports whether the file is shared with a job on a transport that the report lacks.
@@ -150,7 +150,7 @@ func (r *Result) failures() []*Subject {
 	return failures
 }
 
-func excuseResult(run *Run, result *Result, standings []*standing, scope Scope) {
+func excuseResult(run *Run, result *Result, uses []*excuseUse, scope Scope) {
 	failing, untested := map[string][]*Subject{}, map[string]bool{}
 	failures := result.failures()
 	for _, failure := range failures {
@@ -168,7 +168,7 @@ func excuseResult(run *Run, result *Result, standings []*standing, scope Scope) 
 	}
 
 	var whole *Known
-	for _, s := range standings {
+	for _, s := range uses {
 		s.met = true
 		switch known := s.Known; {
 		case !s.hasSubject && len(failures) > 0:

@@ -45,7 +45,7 @@ func (g Gate) UpdateBaseline(report *Report) (*BaselineUpdate, error) {
 		timeless.excuses[i].Expires = ""
 	}
 	defer g.Apply(report)
-	standings := Gate{Level: g.Level, Also: g.Also, Baseline: &timeless}.mark(report)
+	uses := Gate{Level: g.Level, Also: g.Also, Baseline: &timeless}.mark(report)
 	if len(report.Problems)+len(g.doubts(report)) > 0 {
 		return nil, errors.New("the server could not be judged in full, so the run does not show what fails")
 	}
@@ -55,7 +55,7 @@ func (g Gate) UpdateBaseline(report *Report) (*BaselineUpdate, error) {
 		return nil, err
 	}
 	added := newBaselineEntries(report)
-	update := &BaselineUpdate{Baseline: g.Baseline, Text: g.Baseline.source, Added: len(added), Removed: prune(key, list, standings)}
+	update := &BaselineUpdate{Baseline: g.Baseline, Text: g.Baseline.source, Added: len(added), Removed: prune(key, list, uses)}
 	if update.Added+len(update.Removed) == 0 && len(update.Text) > 0 {
 		return update, nil
 	}
@@ -104,9 +104,9 @@ func (b *Baseline) editable() (document, key, list *yaml.Node, err error) {
 
 // prune removes obsolete entries and revisions, and names them.
 // An entry takes with it the comments inside it and directly above it. The others move to the list's key.
-func prune(key, list *yaml.Node, standings []*standing) (pruned []string) {
+func prune(key, list *yaml.Node, uses []*excuseUse) (pruned []string) {
 	all, needed := map[int]int{}, map[int][]spec.Revision{}
-	for _, s := range standings {
+	for _, s := range uses {
 		if all[s.entry]++; !s.obsolete() {
 			needed[s.entry] = append(needed[s.entry], s.revision)
 		} else {

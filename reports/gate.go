@@ -41,11 +41,11 @@ func (g Gate) Gates(id string, level spec.Level) bool {
 // Apply marks the results that gate and those that are known, and sets the verdict.
 // A failure wins over a missing verdict. It may be applied again, such as to reports that were joined.
 func (g Gate) Apply(report *Report) {
-	standings := g.mark(report)
+	uses := g.mark(report)
 	doubts := g.doubts(report)
 	complete := len(report.Problems)+len(doubts) == 0
 	var objections []string
-	for _, s := range standings {
+	for _, s := range uses {
 		if objection := s.objection(complete); objection != "" {
 			objections = append(objections, objection)
 		}
@@ -67,7 +67,7 @@ func (g Gate) Apply(report *Report) {
 	}
 }
 
-func (g Gate) mark(report *Report) []*standing {
+func (g Gate) mark(report *Report) []*excuseUse {
 	for _, result := range report.Results() {
 		result.Gates = g.Gates(result.ID, result.Level)
 	}

@@ -69,7 +69,7 @@ func (s *secrets) learnHeader(header http.Header) {
 	s.AddID(header.Get(spec.HeaderSession))
 	for name, values := range header {
 		switch {
-		case secret.IsPlainHeader(name), name == spec.HeaderSession, !secret.IsTellingHeader(name):
+		case secret.IsPlainHeader(name), name == spec.HeaderSession, !secret.HeaderLooksSecret(name):
 		case name == "Set-Cookie":
 			for _, value := range values {
 				if cookie, err := http.ParseSetCookie(value); err == nil {
@@ -87,7 +87,7 @@ func (s *secrets) learnValue(value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, member := range value {
-			if secret.IsTelling(name) && !isOrdinary(name, member) {
+			if secret.LooksSecret(name) && !isOrdinary(name, member) {
 				s.AddArguments(map[string]any{name: member})
 			} else {
 				s.learnValue(member)

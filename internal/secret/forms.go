@@ -20,28 +20,28 @@ const (
 	secretWords      = "token|secret|passw|passphrase|credential|auth|key|cookie|signature|assertion|dsn"
 	shortSecretWords = "pat|pass|pwd|sig|jwt"
 
-	tellingName = `[\w.-]*(?:` + secretWords + `)[\w.-]*|(?:[\w.-]*[_-])?(?:` + shortSecretWords + `)`
+	secretNamePattern = `[\w.-]*(?:` + secretWords + `)[\w.-]*|(?:[\w.-]*[_-])?(?:` + shortSecretWords + `)`
 )
 
 var (
-	telling = regexp.MustCompile(`(?i)^(?:` + tellingName + `)$`)
+	secretName = regexp.MustCompile(`(?i)^(?:` + secretNamePattern + `)$`)
 
 	// In each of these, the secret lies between the first group and the second.
 	forms = []*regexp.Regexp{
 		regexp.MustCompile(`(://)[^/?#\s]+(@)`),
-		regexp.MustCompile(`(?i)((?:^|[\s?&;='"])(?:` + tellingName + `)=|(?:^|\s)--(?:` + tellingName + `)\s+)(?:"[^"]*"|'[^']*'|[^\s&;'"]+)()`),
-		regexp.MustCompile(`(?i)("(?:` + tellingName + `)"\s*:\s*")(?:[^"\\]|\\.)*(")`),
-		regexp.MustCompile(`(?i)((?:^|['"])(?:` + tellingName + `):\s*)[^\s/'"][^'"]*()`),
+		regexp.MustCompile(`(?i)((?:^|[\s?&;='"])(?:` + secretNamePattern + `)=|(?:^|\s)--(?:` + secretNamePattern + `)\s+)(?:"[^"]*"|'[^']*'|[^\s&;'"]+)()`),
+		regexp.MustCompile(`(?i)("(?:` + secretNamePattern + `)"\s*:\s*")(?:[^"\\]|\\.)*(")`),
+		regexp.MustCompile(`(?i)((?:^|['"])(?:` + secretNamePattern + `):\s*)[^\s/'"][^'"]*()`),
 	}
 )
 
-// IsTelling reports whether the name of a variable, flag, header or parameter suggests that it holds a secret.
-func IsTelling(name string) bool {
+// LooksSecret reports whether the name of a variable, flag, header or parameter suggests that it holds a secret.
+func LooksSecret(name string) bool {
 	// Every header of every response comes here, and the pattern is slow to refuse.
 	lower := strings.ToLower(name)
 	for word := range strings.SplitSeq(secretWords+"|"+shortSecretWords, "|") {
 		if strings.Contains(lower, word) {
-			return telling.MatchString(name)
+			return secretName.MatchString(name)
 		}
 	}
 	return false
@@ -56,7 +56,7 @@ func QuoteCommand(words []string) string {
 }
 
 func hideInWord(word string, found func(secret string)) string {
-	if name, value, isPair := strings.Cut(word, "="); isPair && strings.HasPrefix(name, "-") && IsTelling(name) {
+	if name, value, isPair := strings.Cut(word, "="); isPair && strings.HasPrefix(name, "-") && LooksSecret(name) {
 		found(value)
 		return name + "=" + Placeholder
 	}
@@ -117,7 +117,7 @@ func hideInWords(words []string, found func(secret string)) []string {
 }
 
 func takesSecret(flag string) bool {
-	return strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--no-") && IsTelling(flag)
+	return strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--no-") && LooksSecret(flag)
 }
 
 // Describe returns a server's URL, or else its command line, without secrets.

@@ -100,7 +100,7 @@ func (s *Set) AddHeader(header http.Header) {
 		s.headers[name] = true
 		s.mu.Unlock()
 		for _, value := range values {
-			if IsTellingHeader(name) || IsTelling(name) {
+			if HeaderLooksSecret(name) || LooksSecret(name) {
 				s.Add(value)
 			} else {
 				s.AddID(value)
@@ -115,26 +115,26 @@ func (s *Set) HidesHeader(name string) bool {
 	name = http.CanonicalHeaderKey(name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.headers[name] || name == "Mcp-Session-Id" || IsTellingHeader(name)
+	return s.headers[name] || name == "Mcp-Session-Id" || HeaderLooksSecret(name)
 }
 
-// IsTellingHeader is [IsTelling] for a header. A challenge and the headers of CORS only speak of credentials.
-func IsTellingHeader(name string) bool {
-	if known, found := tellingHeaders.Load(name); found {
+// HeaderLooksSecret is [LooksSecret] for a header. A challenge and the headers of CORS only speak of credentials.
+func HeaderLooksSecret(name string) bool {
+	if known, found := secretHeaders.Load(name); found {
 		return known.(bool)
 	}
 	lower := strings.ToLower(name)
-	isTelling := IsTelling(lower) && !strings.HasSuffix(lower, "-authenticate") && !strings.HasPrefix(lower, "access-control-")
+	looksSecret := LooksSecret(lower) && !strings.HasSuffix(lower, "-authenticate") && !strings.HasPrefix(lower, "access-control-")
 	if len(name) < 100 && headersKnown.Add(1) < 1000 {
-		tellingHeaders.Store(strings.Clone(name), isTelling)
+		secretHeaders.Store(strings.Clone(name), looksSecret)
 	}
-	return isTelling
+	return looksSecret
 }
 
 // Each request has the same few headers, and the pattern is slow.
 var (
-	tellingHeaders sync.Map
-	headersKnown   atomic.Int64
+	secretHeaders sync.Map
+	headersKnown  atomic.Int64
 )
 
 // IsPlainHeader reports whether a header only describes a request, and so is no credential.
@@ -142,27 +142,27 @@ func IsPlainHeader(name string) bool {
 	return slices.Contains(plainHeaders, http.CanonicalHeaderKey(name))
 }
 
-// AddArguments takes the secrets in the arguments of a call, as decoded JSON: each value at or below a telling name, and URLs.
+// AddArguments takes the secrets in the arguments of a call, as decoded JSON: each value at or below a name that looks secret, and URLs.
 func (s *Set) AddArguments(arguments any) { s.addValue("", arguments, false) }
 
-func (s *Set) addValue(name string, value any, isTelling bool) {
+func (s *Set) addValue(name string, value any, looksSecret bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, member := range value {
-			s.addValue(name, member, isTelling || IsTelling(name))
+			s.addValue(name, member, looksSecret || LooksSecret(name))
 		}
 	case []any:
 		for _, item := range value {
-			s.addValue(name, item, isTelling)
+			s.addValue(name, item, looksSecret)
 		}
 	case string:
-		if s.AddWords(value); isTelling && len(value) < shortestSecret && value != "" {
+		if s.AddWords(value); looksSecret && len(value) < shortestSecret && value != "" {
 			s.remember(fmt.Sprintf("%q:%q", name, value))
-		} else if isTelling {
+		} else if looksSecret {
 			s.Add(value)
 		}
 	case json.Number:
-		if isTelling {
+		if looksSecret {
 			s.Add(value.String())
 		}
 	}
@@ -175,7 +175,7 @@ func (s *Set) AddWords(words ...string) { hideInWords(words, s.Add) }
 func (s *Set) AddEnv(env []string) {
 	for _, variable := range env {
 		name, value, _ := strings.Cut(variable, "=")
-		if IsTelling(name) {
+		if LooksSecret(name) {
 			s.Add(value)
 		}
 		s.AddWords(value)

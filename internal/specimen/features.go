@@ -1,6 +1,7 @@
 package specimen
 
 import (
+	"fmt"
 	"slices"
 )
 
@@ -37,6 +38,23 @@ func installToolList(s *Server) {
 		}
 		return c.page("tools", definitions)
 	}}
+}
+
+// AddTools lists more tools, each with a schema of its own and of a usual size.
+func (s *Server) AddTools(count int) {
+	for i := range count {
+		s.Tools = append(s.Tools, Tool{
+			Definition: object{
+				"name": fmt.Sprint("search_", i), "description": fmt.Sprint("Searches collection ", i, " for records that match a query."),
+				"inputSchema": object{"type": "object", "required": []string{"query"}, "properties": object{
+					"query": object{"type": "string", "description": fmt.Sprint("What to look for in collection ", i)},
+					"limit": object{"type": "integer", "minimum": 1, "maximum": 100 + i},
+					"tags":  object{"type": "array", "items": object{"type": "string"}},
+				}},
+			},
+			Run: func(c *Call, _ object) object { return c.Result(object{"content": []object{}}) },
+		})
+	}
 }
 
 func TextBlock(text string) object { return object{"type": "text", "text": text} }

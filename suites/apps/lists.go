@@ -37,8 +37,8 @@ var host = &harness.Client{Capabilities: func(spec.Revision) harness.Object { re
 
 const showsNoApp = "The server shows no app, even to a client that declares the extension."
 
-func skipIfNoApp(party harness.Party) string {
-	seen, server := views.Of(party).Seen(), party.Server()
+func skipIfNoApp(viewer harness.Viewer) string {
+	seen, server := views.Of(viewer).Seen(), viewer.Server()
 	isSettled := seen.ToHost || (server.Revision.IsStateless() && !server.Declares("tools"))
 	if isSettled && !seen.Apps && !server.Declares(spec.Apps.Capability()) {
 		return showsNoApp

@@ -161,11 +161,11 @@ func metaIsTopLevel(label string) bool {
 
 // metaIsReserved takes a prefix of at least two labels.
 func metaIsReserved(labels []string, revision spec.Revision) bool {
-	telling := labels[1:2]
+	deciding := labels[1:2]
 	if revision == spec.V20250618 {
-		telling = labels[:len(labels)-1]
+		deciding = labels[:len(labels)-1]
 	}
-	return slices.Contains(telling, "mcp") || slices.Contains(telling, "modelcontextprotocol")
+	return slices.Contains(deciding, "mcp") || slices.Contains(deciding, "modelcontextprotocol")
 }
 
 func metaHasExtensionUnder(server *transcript.Server, labels []string) bool {

@@ -240,7 +240,7 @@ func (s *Settings) lookUp(reference string) (string, error) {
 		return "${" + reference + "}", nil // the run fills it in
 	}
 	resolved, err := userfile.Environment(reference)
-	if name, _, _ := strings.Cut(reference, ":-"); secret.IsTelling(name) {
+	if name, _, _ := strings.Cut(reference, ":-"); secret.LooksSecret(name) {
 		s.Secrets.Add(resolved)
 	}
 	return resolved, err

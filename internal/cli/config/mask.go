@@ -17,7 +17,7 @@ func (s *Settings) gatherSecrets() {
 	}
 	s.Secrets.AddWords(s.Start, s.OAuth.TokenURL)
 	for name, values := range s.OAuth.Params {
-		if secret.IsTelling(name) {
+		if secret.LooksSecret(name) {
 			s.Secrets.Add(values[0])
 		}
 	}

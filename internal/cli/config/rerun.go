@@ -56,7 +56,7 @@ func (s *Settings) flagWords(o *option, text string) []string {
 		text = secret.Placeholder
 	case o.name == "header":
 		text = key + ": " + secret.Placeholder
-	case o.shape == pairs && secret.IsTelling(key):
+	case o.shape == pairs && secret.LooksSecret(key):
 		text = key + o.separator + secret.Placeholder
 	case !o.isPath:
 		text = s.Secrets.Mask(secret.MaskWord(text))

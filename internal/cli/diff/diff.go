@@ -130,7 +130,7 @@ func (d *Diff) compare(key resultKey, before, after *judgement) {
 		}
 		return
 	}
-	earlier, later := standingOf(before), standingOf(after)
+	earlier, later := statusesOf(before), statusesOf(after)
 	for _, subject := range later.subjects {
 		switch was := earlier.of(subject.Name); {
 		case subject.Status != later.of(subject.Name):
@@ -156,16 +156,16 @@ func isUnreadList(subject reports.Subject) bool {
 	return subject.Status == reports.Untested && spec.MethodNamed(subject.Name).IsFeatureList()
 }
 
-// standing is how a result's subjects fared.
-type standing struct {
+// statuses is how a result's subjects fared.
+type statuses struct {
 	*judgement
 	subjects []reports.Subject
 	named    map[string]reports.Status
 	others   reports.Status
 }
 
-func standingOf(result *judgement) standing {
-	s := standing{judgement: result, subjects: result.Subjects, named: map[string]reports.Status{}, others: result.Status}
+func statusesOf(result *judgement) statuses {
+	s := statuses{judgement: result, subjects: result.Subjects, named: map[string]reports.Status{}, others: result.Status}
 	if result.Status == reports.Fail {
 		s.others = reports.Pass
 		if !slices.ContainsFunc(s.subjects, func(subject reports.Subject) bool { return subject.Status == reports.Fail }) {
@@ -180,7 +180,7 @@ func standingOf(result *judgement) standing {
 	return s
 }
 
-func (s standing) of(subject string) reports.Status {
+func (s statuses) of(subject string) reports.Status {
 	if s.named[subject] == "" && s.others == reports.Pass && !s.run.Examined(s.Result, subject) {
 		return Absent
 	}

@@ -18,7 +18,7 @@ type change struct {
 	round int
 }
 
-// The ranks, from the most telling. All fields get their changes of one rank before any gets those of the next.
+// The ranks, from the likeliest to find a bug. All fields get their changes of one rank before any gets those of the next.
 const (
 	present = iota // an optional member, a branch of a union, a value of an enum or a boolean
 	edge           // empty, null, a bound
@@ -28,7 +28,7 @@ const (
 
 func (c change) input() input { return input{c.field: c.value} }
 
-// changes lists what can be varied in the arguments, the most telling first.
+// changes lists what can be varied in the arguments, in the order of their ranks.
 func (o *Operation) changes() (all []change) {
 	hasMoments := false
 	for _, f := range o.fields {

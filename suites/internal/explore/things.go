@@ -27,7 +27,7 @@ func (c *coverage) eachThing() {
 			limit = maxThings
 		}
 		if o.effect >= ends {
-			// What other things refer to is the most telling to take away.
+			// What other things refer to is the likeliest to show a bug when it is deleted.
 			linked := keep(g.values, func(k *known) bool {
 				return !k.deleted && slices.ContainsFunc(k.history, func(s *step) bool { return len(s.uses)+len(s.made) > 1 })
 			})

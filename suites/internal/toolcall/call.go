@@ -60,7 +60,7 @@ func Explorable(c *harness.Conn) []Call {
 				calls = append(calls, call)
 			} else {
 				tool.NotCalled(c, err)
-				c.CannotObey("The tool %q was not called: %v.", tool.Name, err)
+				c.CannotCarryOut("The tool %q was not called: %v.", tool.Name, err)
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func (s *catalog) setUp(c *harness.Conn) {
 		if err == nil {
 			earlier.values[i] = values
 		} else if earlier.values[i] == nil {
-			c.CannotObey("The setup call of %q failed: %v.", step.Name, err)
+			c.CannotCarryOut("The setup call of %q failed: %v.", step.Name, err)
 			c.Stop(reports.Blocked, "A setup call failed.")
 		}
 		maps.Copy(s.saved, earlier.values[i])

@@ -60,7 +60,7 @@ type Seen struct {
 }
 
 // Of returns the index of a revision's run.
-func Of(party harness.Party) *Index { return harness.Common[Index](party) }
+func Of(viewer harness.Viewer) *Index { return harness.Common[Index](viewer) }
 
 // isHost reports whether the client had declared the extension when an event happened.
 func isHost(w *harness.Watch, e *transcript.Event) bool {
