@@ -59,7 +59,7 @@ func holding(event Event, value, batch Value) *Event {
 // looksLikeMessage tells a faulty message from other JSON, such as a structured log line.
 func looksLikeMessage(value Value) bool {
 	m := Message{Value: value}
-	return m.has("jsonrpc") || (m.has("id") && (m.has("result") || m.has("error")))
+	return m.Has("jsonrpc") || (m.Has("id") && (m.Has("result") || m.Has("error")))
 }
 
 // SyntaxError says where output that sets out as a JSON-RPC message stops being JSON. It returns "" for any other event, and for nil.

@@ -30,26 +30,20 @@ func (m Message) Err() Value { return m.Get("error") }
 
 // IsResponse reports whether the message has a result or an error, or else no method.
 func (m Message) IsResponse() bool {
-	return m.IsObject() && (m.has("result") || m.has("error") || !m.has("method"))
+	return m.IsObject() && (m.Has("result") || m.Has("error") || !m.Has("method"))
 }
 
 // IsRequest reports whether the message has a method and an id, even a null one.
-func (m Message) IsRequest() bool { return !m.IsResponse() && m.has("method") && m.has("id") }
+func (m Message) IsRequest() bool { return !m.IsResponse() && m.Has("method") && m.Has("id") }
 
 // IsNotification reports whether the message has a method and no id.
-func (m Message) IsNotification() bool { return !m.IsResponse() && m.has("method") && !m.has("id") }
+func (m Message) IsNotification() bool { return !m.IsResponse() && m.Has("method") && !m.Has("id") }
 
 // IsError reports whether the message has an error other than null.
-func (m Message) IsError() bool { return m.has("error") && !m.Err().IsNull() }
+func (m Message) IsError() bool { return m.Has("error") && !m.Err().IsNull() }
 
 // IsResult reports whether the message has a result and no error other than null.
-func (m Message) IsResult() bool { return m.has("result") && !m.IsError() }
-
-func (m Message) has(key string) bool {
-	object, _ := m.data.(map[string]any)
-	_, found := object[key]
-	return found
-}
+func (m Message) IsResult() bool { return m.Has("result") && !m.IsError() }
 
 // IsCompleteToolResult tells a tool's result from a request for input, or a task.
 func (m Message) IsCompleteToolResult() bool {

@@ -45,6 +45,13 @@ func (v Value) Get(keys ...string) Value {
 	return v
 }
 
+// Has reports whether the value is an object with the key. Unlike [Value.Get], it allocates nothing.
+func (v Value) Has(key string) bool {
+	object, _ := v.data.(map[string]any)
+	_, found := object[key]
+	return found
+}
+
 // Index returns an item of an array.
 func (v Value) Index(i int) Value {
 	array, _ := v.data.([]any)
@@ -58,9 +65,10 @@ func (v Value) Index(i int) Value {
 // Items returns the items of an array, and nothing for any other value.
 func (v Value) Items() []Value {
 	array, _ := v.data.([]any)
-	items := make([]Value, len(array))
-	for i := range array {
-		items[i] = v.Index(i)
+	items, steps := make([]Value, len(array)), make([]step, len(array))
+	for i, item := range array {
+		steps[i] = step{v.path, "", i}
+		items[i] = Value{item, true, &steps[i], v.event}
 	}
 	return items
 }

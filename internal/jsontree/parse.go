@@ -15,10 +15,13 @@ import (
 // sharedFrom is the length from which a string shares the memory of the text that it was read from.
 const sharedFrom = 1 << 10
 
-// Parse reads one JSON text as encoding/json does with UseNumber, at a third of the memory. raw must not change afterwards.
-func Parse(raw []byte) (any, error) {
+// Parse reads one JSON text as encoding/json does with UseNumber, at a third of the memory. Neither raw nor the
+// value may change afterwards, since they share memory with each other and with other values.
+func Parse(raw []byte) (any, error) { return parse(raw, len(raw) >= longFrom) }
+
+func parse(raw []byte, sharesLists bool) (any, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	p := &parser{Decoder: decoder}
+	p := &parser{Decoder: decoder, sharesLists: sharesLists}
 	value, err := p.value()
 	if err != nil {
 		return nil, err
@@ -31,6 +34,7 @@ func Parse(raw []byte) (any, error) {
 
 type parser struct {
 	*jsontext.Decoder
+	sharesLists bool
 	// keys holds recent ones, since the items of a list have the same.
 	keys [64]string
 }
@@ -47,6 +51,14 @@ func (p *parser) value() (any, error) {
 			return err
 		})
 	case '[':
+		// This is where a result has its list.
+		if p.sharesLists && p.StackDepth() == 2 {
+			raw, err := p.ReadValue()
+			if err != nil {
+				return nil, err
+			}
+			return parseList(raw)
+		}
 		array := []any{}
 		err := p.each(']', func() error {
 			item, err := p.value()

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"weak"
 
 	"github.com/xeipuuv/gojsonschema"
 
@@ -31,6 +33,8 @@ const (
 type validator struct {
 	schema *gojsonschema.Schema
 	reach  *reach
+	// lastValid is the last long list that had no violation. Equal lists share their items, so a repeat is known by its first.
+	lastValid atomic.Pointer[weak.Pointer[any]]
 }
 
 var validators sync.Map // from entry to func() (*validator, error)
@@ -59,7 +63,7 @@ func (e entry) compile(from files) (*validator, error) {
 	if err != nil {
 		return nil, fmt.Errorf("compiling %s for %s: %w", e.own, e.revision, err)
 	}
-	return &validator{schema, new(reach).add(root)}, nil
+	return &validator{schema: schema, reach: new(reach).add(root)}, nil
 }
 
 func (v *validator) validate(body object) ([]Violation, error) {
@@ -70,6 +74,9 @@ func (v *validator) validate(body object) ([]Violation, error) {
 	body = maps.Clone(body)
 	body[key] = []any{}
 	all, err := v.validateWhole(body)
+	if last := v.lastValid.Load(); last != nil && last.Value() == &list[0] {
+		return all, err
+	}
 	for start := 0; start < len(list) && err == nil && len(all) < maxViolations; start += batchItems {
 		var found []Violation
 		found, err = v.validateWhole(object{key: list[start:min(start+batchItems, len(list))]})
@@ -80,6 +87,9 @@ func (v *validator) validate(body object) ([]Violation, error) {
 				all = append(all, violation)
 			}
 		}
+	}
+	if len(all) == 0 && err == nil {
+		v.lastValid.Store(new(weak.Make(&list[0])))
 	}
 	slices.SortStableFunc(all, byPath)
 	return all, err

@@ -161,15 +161,14 @@ func metaDescend(v transcript.Value, kind string, yield func(transcript.Value) b
 func metaEach(member string, see func(j harness.Judge, e *transcript.Event, found transcript.Value)) func(*harness.Watch) func(*transcript.Event) {
 	return harness.EachMessage(func(w *harness.Watch, e *transcript.Event) {
 		for holder := range metaObjects(e) {
-			found := holder.Get(member)
-			if !found.Exists() {
+			if !holder.Has(member) {
 				continue
 			}
 			subject := e.Method()
 			if name := holder.Get("name").Text(); name != "" && strings.HasPrefix(holder.Path(), "result."+spec.MethodNamed(subject).ListMember+"[") {
 				subject = name
 			}
-			see(w.About(subject), e, found)
+			see(w.About(subject), e, holder.Get(member))
 		}
 	})
 }

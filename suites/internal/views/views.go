@@ -95,7 +95,7 @@ func (x *Index) Note(w *harness.Watch, e *transcript.Event) {
 }
 
 func (x *Index) noteTool(tool transcript.Value) {
-	if !UsesApps(tool) {
+	if !tool.Has("_meta") || !UsesApps(tool) {
 		return
 	}
 	if x.seen.Apps = true; x.tools == nil {
