@@ -93,7 +93,12 @@ func TestClientFaults(t *testing.T) {
 var (
 	opening = then("POST - "+initialize, "200", "< "+agreed, "end", "POST v=2025-11-25 "+initialized, "202", "end")
 	listing = then("POST v=2025-11-25 "+list, "200", "< "+listed, "end")
+	bigCall = `{@"id":9,"method":"tools/call","params":{"name":"count","arguments":{"text":"` + strings.Repeat("a", 2000) + `"},` + meta + `}}`
 )
+
+func cancel(id string) string {
+	return `{@"method":"notifications/cancelled","params":{"requestId":` + id + `}}`
+}
 
 // oddities are unusual, and correct on both sides.
 var oddities = map[string]script{
@@ -125,7 +130,9 @@ var oddities = map[string]script{
 	"a 401, and an older agreement": then("POST - "+initialize, "401", "end") + inSession.at(spec.V20250618),
 	"a GET without a session": script(strings.ReplaceAll(string(opening), "v=2025-11-25", "-")).at(spec.V20250326) +
 		then("GET -", "200 t=text/event-stream", `< {@"method":"notifications/tools/list_changed"}`, "hangup"),
-	"a ping at the very end": onStdio + then(`< {@"id":"z","method":"ping"}`, "wait"),
+	"a ping at the very end":       onStdio + then(`< {@"id":"z","method":"ping"}`, "wait"),
+	"a big call that is dropped":   statelessOverHTTP + then("POST v=2026-07-28,m=tools/call,n=count "+bigCall, "hangup"),
+	"a big call that is cancelled": then("> "+bigCall, "> "+cancel("9")) + statelessOnStdio,
 }
 
 func TestOddities(t *testing.T) {

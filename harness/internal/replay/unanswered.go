@@ -59,7 +59,9 @@ func (c *connection) abandon(request *transcript.Event) {
 	if request == nil || slices.Contains(c.abandoned, request) {
 		return
 	}
-	shrink(request)
+	if c.watchers != nil { // or they have yet to see it
+		shrink(request)
+	}
 	if c.abandoned = append(c.abandoned, request); len(c.abandoned) > maxAbandoned {
 		c.conversation.Forget(c.abandoned[0])
 		c.abandoned = slices.Delete(c.abandoned, 0, 1)
