@@ -150,7 +150,8 @@ var paramHeaders = &harness.Check{
 			for _, param := range paramheader.Params(tool.Definition) {
 				argument, about := e.Message.Params().Get("arguments").At(param.Path...), w.About(e.Item())
 				switch plain, isPrimitive := paramheader.Text(argument.Data()); {
-				case !steady, argument.IsNumber() && !argument.IsInteger():
+				case !steady, tool.Definition.Event().Time.After(e.Time): // a refused call is judged late
+				case argument.IsNumber() && !argument.IsInteger():
 				case isPrimitive:
 					judgeMirror(about, e, param.Header, plain)
 				case argument.Data() == nil:

@@ -133,6 +133,8 @@ var oddities = map[string]script{
 	"a ping at the very end":       onStdio + then(`< {@"id":"z","method":"ping"}`, "wait"),
 	"a big call that is dropped":   statelessOverHTTP + then("POST v=2026-07-28,m=tools/call,n=count "+bigCall, "hangup"),
 	"a big call that is cancelled": then("> "+bigCall, "> "+cancel("9")) + statelessOnStdio,
+	"a list after a header mismatch": then(`POST v=2026-07-28,m=tools/call,n=count {@"id":9,"method":"tools/call","params":{"name":"count","arguments":{"region":"x"},`+meta+`}}`,
+		"400", `< {@"id":9,"error":{"code":-32020,"message":"No"}}`, "end") + statelessOverHTTP,
 }
 
 func TestOddities(t *testing.T) {
