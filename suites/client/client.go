@@ -28,13 +28,16 @@ func eachSent(see func(*harness.Watch, *transcript.Event)) func(*harness.Watch) 
 }
 
 // isMessage reports whether an event is something of the client's that sets out as a message of the connection's revision.
-// A request that offers another version of the stateless era follows rules that are not known.
+// A request that offers another version follows other rules, as does one that tries the stateless era on a stream of HTTP+SSE.
 func isMessage(e *transcript.Event) bool {
 	if e.Kind != transcript.Sent || e.Flaw != "" || !e.Message.IsObject() {
 		return false
 	}
 	version := e.Message.Params().Get("_meta", spec.MetaVersion)
-	return !e.Revision.IsStateless() || !version.IsString() || version.Text() == string(e.Revision)
+	if !e.Revision.IsStateless() {
+		return e.Method() == "initialize" || !e.Message.IsRequest() || !version.IsString() || slices.Contains(spec.Handshake(), spec.Revision(version.Text()))
+	}
+	return !version.IsString() || version.Text() == string(e.Revision)
 }
 
 func isRequest(e *transcript.Event) bool { return isMessage(e) && e.Message.IsRequest() }

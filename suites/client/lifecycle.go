@@ -17,7 +17,7 @@ var initializeFirst = &harness.Check{
 	Revisions: spec.Handshake(),
 	Section:   section.Initialization,
 	Rule:      "The client opens with an initialize request, and does not put that in a batch.",
-	Passes:    "Nothing comes before it but a ping, or a request that tries the stateless era.",
+	Passes:    "Nothing comes before it but a ping, a request that tries the stateless era, or the cancellation of either.",
 	Fix:       "Send initialize as the first message of each launch or session.",
 	Judges:    []*harness.Check{waitsForInitialize},
 	Watch: func(w *harness.Watch) func(*transcript.Event) {
@@ -29,7 +29,7 @@ var initializeFirst = &harness.Check{
 				if answered = true; !hurried {
 					w.For(waitsForInitialize).Pass()
 				}
-			case !isMessage(e) || e.Message.IsResponse() || e.Method() == "ping":
+			case !isMessage(e) || e.Message.IsResponse() || e.Method() == "ping" || e.Method() == cancellation:
 			case !opened:
 				opened = true
 				if w.That(e.Method() == "initialize", e, "The client's first message is %s, not initialize.", e.Message.Get("method")) {
@@ -79,7 +79,7 @@ var initializedSent = &harness.Check{
 			case isRequest(e) && handshake && early == nil && e.Method() != "ping" && e.Method() != "initialize":
 				early = e
 				w.For(initializedFirst).Fail(e, "The client sent %s, and had not sent notifications/initialized.", e.Message.Get("method"))
-			case e.IsAnswer() && served == nil && e.Method() != "ping" && e.Method() != "initialize":
+			case e.IsAnswer() && served == nil && isMessage(e.Request) && e.Method() != "ping" && e.Method() != "initialize":
 				served = e.Request
 			case e.Kind == transcript.Closed && handshake && served != nil:
 				w.Fail(served, "The client went on with %s, and never sent notifications/initialized.", served.Message.Get("method"))

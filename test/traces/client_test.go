@@ -91,10 +91,21 @@ func TestClientFaults(t *testing.T) {
 }
 
 var (
-	opening = then("POST - "+initialize, "200", "< "+agreed, "end", "POST v=2025-11-25 "+initialized, "202", "end")
-	listing = then("POST v=2025-11-25 "+list, "200", "< "+listed, "end")
-	bigCall = `{@"id":9,"method":"tools/call","params":{"name":"count","arguments":{"text":"` + strings.Repeat("a", 2000) + `"},` + meta + `}}`
+	opening      = then("POST - "+initialize, "200", "< "+agreed, "end", "POST v=2025-11-25 "+initialized, "202", "end")
+	listing      = then("POST v=2025-11-25 "+list, "200", "< "+listed, "end")
+	ready        = then("> "+initialize, "< "+agreed, "> "+initialized)
+	session      = then("POST - "+initialize, "200 s=1", "< "+agreed, "end", "POST s=1,v=2025-11-25 "+initialized, "202", "end")
+	oldStream    = then("GET -", "200 t=text/event-stream", "endpoint")
+	oldHandshake = toEndpoint(initialize) + then("< "+agreed) + toEndpoint(initialized)
+	probe        = strings.Replace(discover, `"id":0`, `"id":"d"`, 1)
+	refusal      = `< {@"id":"d","error":{"code":-32601,"message":"No"}}`
+	bigCall      = `{@"id":9,"method":"tools/call","params":{"name":"count","arguments":{"text":"` + strings.Repeat("a", 2000) + `"},` + meta + `}}`
 )
+
+// toEndpoint posts a message for oldStream, and goes back to that stream.
+func toEndpoint(message string) script {
+	return then("POST e=1,a=*/* "+message, "202", "end", "on 1")
+}
 
 func cancel(id string) string {
 	return `{@"method":"notifications/cancelled","params":{"requestId":` + id + `}}`
@@ -108,7 +119,7 @@ var oddities = map[string]script{
 	"stateless HTTP":                statelessOverHTTP,
 	"a refused probe":               then("> "+discover, `< {@"id":0,"error":{"code":-32601,"message":"No"}}`) + onStdio,
 	"an ignored probe":              then("> "+discover, "wait", `> {@"method":"notifications/cancelled","params":{"requestId":0}}`) + onStdio,
-	"a probe answered late":         then("> "+strings.Replace(discover, `"id":0`, `"id":"d"`, 1)) + onStdio + `< {@"id":"d","error":{"code":-32601,"message":"No"}}`,
+	"a probe answered late":         then("> "+probe) + onStdio + then(refusal),
 	"a probe over HTTP":             then("POST v=2026-07-28,m=server/discover "+discover, "400", "end") + inSession,
 	"a handshake after all":         statelessOnStdio + onStdio,
 	"a ping first":                  then(`> {@"id":"first","method":"ping"}`, `< {@"id":"first","result":{}}`) + onStdio,
@@ -135,6 +146,12 @@ var oddities = map[string]script{
 	"a big call that is cancelled": then("> "+bigCall, "> "+cancel("9")) + statelessOnStdio,
 	"a list after a header mismatch": then(`POST v=2026-07-28,m=tools/call,n=count {@"id":9,"method":"tools/call","params":{"name":"count","arguments":{"region":"x"},`+meta+`}}`,
 		"400", `< {@"id":9,"error":{"code":-32020,"message":"No"}}`, "end") + statelessOverHTTP,
+	"a refused probe on HTTP+SSE":   oldStream + toEndpoint(probe) + then(refusal) + oldHandshake,
+	"an ignored probe on HTTP+SSE":  oldStream + toEndpoint(probe) + "wait\n" + oldHandshake,
+	"a cancelled probe on HTTP+SSE": oldStream + toEndpoint(probe) + toEndpoint(cancel(`"d"`)) + oldHandshake,
+	"a cancelled probe over HTTP":   session + then("POST v=2026-07-28,m=server/discover "+probe, "hangup", "POST - "+cancel(`"d"`), "400", "end"),
+	"a probe cancelled late":        then("> "+probe, "> "+initialize, refusal, "> "+cancel(`"d"`), "< "+agreed, "> "+initialized),
+	"a probe after the handshake":   then("> "+initialize, "< "+agreed, `< {@"id":"a","method":"ping"}`, "> "+probe, `> {@"id":"a","result":{}}`, refusal, "> "+initialized, "> "+list, "< "+listed),
 }
 
 func TestOddities(t *testing.T) {

@@ -27,6 +27,7 @@ import (
 //	POST HEADERS MESSAGE        opens an exchange, as GET and DELETE do. HEADERS is name=value,… with the short names below
 //	200 HEADERS                 the head of the response
 //	end, hangup                 the server, or the client, ends the exchange
+//	endpoint                    the current stream is one of HTTP+SSE. A POST to its endpoint has the header e=1
 //	on N                        makes the Nth exchange the current one
 //	junk TEXT, wait, crash      the client writes no message; a minute passes; the server exits by itself
 type script string
@@ -83,6 +84,9 @@ func (s script) lines(recorder string) (lines []string) {
 			if line.Kind, line.Text = transcript.Received, rest; streams[current] {
 				line.SSE = &transcript.SSE{HasData: true}
 			}
+		case "endpoint":
+			line.Kind, line.Text, line.Flaw, line.Endpoint = transcript.Noise, "/messages", transcript.OtherEvent, "1"
+			line.SSE = &transcript.SSE{Type: "endpoint", HasData: true}
 		case "end":
 			line.Kind = transcript.BodyEnd
 		case "hangup":
@@ -109,7 +113,9 @@ func (s script) lines(recorder string) (lines []string) {
 func setHeaders(line *tracefile.Line, pairs string) {
 	line.Header = http.Header{}
 	for pair := range strings.SplitSeq(pairs, ",") {
-		if name, value, found := strings.Cut(pair, "="); found {
+		if name, value, found := strings.Cut(pair, "="); name == "e" {
+			line.Endpoint = value
+		} else if found {
 			line.Header.Set(headerNames[name], strings.ReplaceAll(value, "+", ", "))
 		}
 	}

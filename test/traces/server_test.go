@@ -17,7 +17,6 @@ const output, answered = "tools/output-matches-schema", "jsonrpc/request-answere
 var wrongResult = strings.Replace(called, `"structuredContent":{"n":1}`, `"structuredContent":{"n":"1"}`, 1)
 
 func TestServerFaults(t *testing.T) {
-	ready := then("> "+initialize, "< "+agreed, "> "+initialized)
 	for name, fault := range map[string]struct {
 		id string
 		script
@@ -87,6 +86,7 @@ func TestGapsLeaveNoVerdict(t *testing.T) {
 		"an open request":    {whole[:5], "while a request is open"},
 		"a failed write":     {append([]string{strings.Replace(whole[0], `"kind"`, `"lost":1,"kind"`, 1)}, whole[1:]...), "could not write"},
 		"an earlier session": {(inSession + then("POST s=9,v=2025-11-25 "+list, "200", "< "+listed, "end")).lines("a"), "whose start is not in it"},
+		"stateless HTTP+SSE": {(oldStream + toEndpoint(bigCall) + `< {@"id":9,"result":{` + complete + counted + `}}`).lines("a"), "speaks the stateless era"},
 		"a future revision":  {onStdio.at("2099-01-01").lines("a"), "newer mcp-conform"},
 	} {
 		for _, side := range []spec.Side{spec.ClientSide, spec.ServerSide} {

@@ -101,6 +101,8 @@ type process struct {
 	judge                *Judge
 	handshake, stateless *connection
 	current              *connection // which had the latest request
+	// tried is the id of the latest stateless request.
+	tried transcript.Value
 }
 
 func (p *process) connections() (all []*connection) {
@@ -140,7 +142,12 @@ func (p *process) connectionOf(e *transcript.Event) *connection {
 		if p.stateless == nil {
 			p.stateless = p.judge.newConnection(spec.Stdio, spec.V20260728)
 		}
+		p.tried = e.Message.ID()
 		return p.stateless
+	case isCancellation(e) && about.Exists() && about.Equal(p.tried): // it has crossed the answer
+		return p.stateless
+	case p.handshake != nil && p.handshake.opening != nil && needsHandshake(e):
+		return p.handshake
 	case p.current != nil && !isRequest:
 		return p.current
 	case isRequest && e.Method() != "initialize" && e.Method() != "ping" && p.stateless != nil && p.current == p.stateless && (p.handshake == nil || p.handshake.opening == nil):
@@ -158,6 +165,15 @@ func (p *process) connectionOf(e *transcript.Event) *connection {
 func isStateless(request *transcript.Event) bool {
 	version := versionOf(request)
 	return request.Method() == "server/discover" || (request.Method() != "initialize" && version != "" && !slices.Contains(spec.Handshake(), version))
+}
+
+// needsHandshake reports whether an event is a server's request, a client's response, or a notification that the stateless era lacks.
+func needsHandshake(e *transcript.Event) bool {
+	if e.Kind == transcript.Received {
+		return e.Message.IsRequest()
+	}
+	method := spec.MethodNamed(e.Method())
+	return e.Kind == transcript.Sent && (e.Message.IsResponse() || (e.Message.IsNotification() && method.IsKnown() && !method.ExistsIn(spec.V20260728)))
 }
 
 // takeUnasked removes the early events that no request of this connection has drawn.

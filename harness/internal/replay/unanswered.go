@@ -27,7 +27,12 @@ func (c *connection) record(e *transcript.Event) {
 	case e.IsAnswer() && e.Message.IsResult() && isFuture(e):
 		c.judge.gap("the connection speaks a revision that takes a newer mcp-conform")
 		c.lose()
-	case e.Kind == transcript.Sent && e.Method() == "notifications/cancelled":
+	case e.IsAnswer() && c.isOfOtherEra(e.Request) && isNoProbe(e.Request) && e.Message.Result().Get("resultType").Exists():
+		c.judge.gap("a stream of HTTP+SSE speaks the stateless era, which does not have that transport")
+		c.lose()
+	case e.Kind == transcript.Sent && e.Message.IsRequest() && c.isOfOtherEra(e):
+		c.abandon(e)
+	case isCancellation(e):
 		c.abandon(c.request(e.Message.Params().Get("requestId")))
 	case e.Kind == transcript.Sent && len(c.conversation.Open()) > maxAwaited:
 		c.judge.gap("a connection has more than %d open requests", maxAwaited)
@@ -35,6 +40,15 @@ func (c *connection) record(e *transcript.Event) {
 	case e.Kind == transcript.Exit && !e.ByClient:
 		c.giveUp(c.awaited(), e.Time, e.Note)
 	}
+}
+
+func isCancellation(e *transcript.Event) bool {
+	return e.Kind == transcript.Sent && e.Method() == "notifications/cancelled"
+}
+
+// isOfOtherEra reports whether a request tries the stateless era on a stream of HTTP+SSE, where the server may ignore it.
+func (c *connection) isOfOtherEra(request *transcript.Event) bool {
+	return c.transport == spec.SSE && isStateless(request)
 }
 
 // request returns the open request with an id, or nil.

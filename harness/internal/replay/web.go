@@ -25,6 +25,8 @@ type web struct {
 	handshakes map[spec.Revision]*connection
 	several    bool
 	stateless  *group
+	// triedStateless is set by the first request of that era, whatever its answer.
+	triedStateless bool
 }
 
 // session is a connection with what HTTP knows of it.
@@ -96,7 +98,9 @@ func (w *web) route(sent *transcript.Event, line *tracefile.Line) *route {
 	switch {
 	case known:
 	// A notification of the stateless era need not name its version.
-	case isStateless(sent), isPost && !isInitialize && line.Session == "" && (version.IsStateless() || (w.stateless != nil && w.latest == nil && !w.isEndedStream(line.Endpoint))):
+	case isStateless(sent), isPost && !isInitialize && line.Session == "" && (version.IsStateless() || (w.stateless != nil && w.latest == nil && !w.isEndedStream(line.Endpoint))),
+		line.Session == "" && version == "" && w.cancelsStateless(sent):
+		w.triedStateless = true
 		if s = w.open(spec.V20260728, true); w.judge.Side == spec.ServerSide {
 			s.group = w.stateless
 		}
@@ -123,6 +127,11 @@ func (w *web) route(sent *transcript.Event, line *tracefile.Line) *route {
 	s.open++
 	s.deleted = s.deleted || x.Method == http.MethodDelete
 	return &route{session: s}
+}
+
+// cancelsStateless reports whether a message may cancel a stateless request, such as a probe that got no answer.
+func (w *web) cancelsStateless(sent *transcript.Event) bool {
+	return w.triedStateless && isCancellation(sent) && (w.latest == nil || w.latest.request(sent.Message.Params().Get("requestId")) == nil)
 }
 
 // mayComeFirst reports whether a request without a session or a version may be a new client's, such as the GET that opens HTTP+SSE.
