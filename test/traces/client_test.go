@@ -39,7 +39,7 @@ var clientFaults = map[string][]script{
 	"capabilities-negotiated":     {onStdio + `> {@"id":9,"method":"prompts/list"}`, onStdio.with(`"roots":{"listChanged":true}`, `"roots":{}`)},
 	"request-ids-unique":          {onStdio + `> {@"id":1,"method":"ping"}`, statelessOnStdio + then("> "+discover, "> "+discover)},
 	"progress-tokens-unique":      {onStdio.with("< "+called, "")},
-	"cancels-own-requests":        {onStdio.with(`"requestId":3`, `"requestId":"3"`), onStdio.with(`"requestId":3`, `"requestId":0`)},
+	"cancels-own-requests":        {onStdio.with(`"requestId":3`, `"requestId":"3"`), onStdio.with(`"requestId":3`, `"requestId":0`), then("POST - "+initialize, "POST - "+cancel("0"))},
 	"answers-match-requests":      {onStdio + `> {@"id":"a","result":{}}`, onStdio + `> {@"result":{}}`},
 	"ping-answered": {
 		onStdio.with(`"a","result":{}`, `"a","error":{"code":-32601,"message":"No"}`),
@@ -146,12 +146,15 @@ var oddities = map[string]script{
 	"a big call that is cancelled": then("> "+bigCall, "> "+cancel("9")) + statelessOnStdio,
 	"a list after a header mismatch": then(`POST v=2026-07-28,m=tools/call,n=count {@"id":9,"method":"tools/call","params":{"name":"count","arguments":{"region":"x"},`+meta+`}}`,
 		"400", `< {@"id":9,"error":{"code":-32020,"message":"No"}}`, "end") + statelessOverHTTP,
-	"a refused probe on HTTP+SSE":   oldStream + toEndpoint(probe) + then(refusal) + oldHandshake,
-	"an ignored probe on HTTP+SSE":  oldStream + toEndpoint(probe) + "wait\n" + oldHandshake,
-	"a cancelled probe on HTTP+SSE": oldStream + toEndpoint(probe) + toEndpoint(cancel(`"d"`)) + oldHandshake,
-	"a cancelled probe over HTTP":   session + then("POST v=2026-07-28,m=server/discover "+probe, "hangup", "POST - "+cancel(`"d"`), "400", "end"),
-	"a probe cancelled late":        then("> "+probe, "> "+initialize, refusal, "> "+cancel(`"d"`), "< "+agreed, "> "+initialized),
-	"a probe after the handshake":   then("> "+initialize, "< "+agreed, `< {@"id":"a","method":"ping"}`, "> "+probe, `> {@"id":"a","result":{}}`, refusal, "> "+initialized, "> "+list, "< "+listed),
+	"a refused probe on HTTP+SSE":          oldStream + toEndpoint(probe) + then(refusal) + oldHandshake,
+	"an ignored probe on HTTP+SSE":         oldStream + toEndpoint(probe) + "wait\n" + oldHandshake,
+	"a cancelled probe on HTTP+SSE":        oldStream + toEndpoint(probe) + toEndpoint(cancel(`"d"`)) + oldHandshake,
+	"a cancelled probe over HTTP":          session + then("POST v=2026-07-28,m=server/discover "+probe, "hangup", "POST - "+cancel(`"d"`), "400", "end"),
+	"a probe cancelled late":               then("> "+probe, "> "+initialize, refusal, "> "+cancel(`"d"`), "< "+agreed, "> "+initialized),
+	"a probe after the handshake":          then("> "+initialize, "< "+agreed, `< {@"id":"a","method":"ping"}`, "> "+probe, `> {@"id":"a","result":{}}`, refusal, "> "+initialized, "> "+list, "< "+listed),
+	"a new client's ping without sessions": opening + then(`POST - {@"id":0,"method":"ping"}`, "200", `< {@"id":0,"result":{}}`, "end") + opening,
+	"a ping inside initialize":             opening.with("200\n", string(then("200 t=text/event-stream", `< {@"id":"a","method":"ping"}`, `POST - {@"id":"a","result":{}}`, "202", "end", "on 1"))) + "wait\n" + listing,
+	"an initialize after its stream":       oldStream + oldHandshake + then("end", "POST e=1,a=*/* "+initialize, "404", "end"),
 }
 
 func TestOddities(t *testing.T) {

@@ -78,16 +78,17 @@ func TestGapsLeaveNoVerdict(t *testing.T) {
 		lines []string
 		says  string
 	}{
-		"an empty file":      {nil, "no conversation"},
-		"no traffic":         {script("").lines("a"), "no conversation"},
-		"a missing line":     {slices.Delete(slices.Clone(whole), 4, 5), "lines of a recorder are missing"},
-		"a missing start":    {slices.Concat(whole, onStdio.lines("b")[3:]), "lines of a recorder are missing"},
-		"a torn line":        {slices.Concat([]string{onStdio.lines("b")[0][:60]}, whole), "damaged"},
-		"an open request":    {whole[:5], "while a request is open"},
-		"a failed write":     {append([]string{strings.Replace(whole[0], `"kind"`, `"lost":1,"kind"`, 1)}, whole[1:]...), "could not write"},
-		"an earlier session": {(inSession + then("POST s=9,v=2025-11-25 "+list, "200", "< "+listed, "end")).lines("a"), "whose start is not in it"},
-		"stateless HTTP+SSE": {(oldStream + toEndpoint(bigCall) + `< {@"id":9,"result":{` + complete + counted + `}}`).lines("a"), "speaks the stateless era"},
-		"a future revision":  {onStdio.at("2099-01-01").lines("a"), "newer mcp-conform"},
+		"an empty file":        {nil, "no conversation"},
+		"no traffic":           {script("").lines("a"), "no conversation"},
+		"a missing line":       {slices.Delete(slices.Clone(whole), 4, 5), "lines of a recorder are missing"},
+		"a missing start":      {slices.Concat(whole, onStdio.lines("b")[3:]), "lines of a recorder are missing"},
+		"a torn line":          {slices.Concat([]string{onStdio.lines("b")[0][:60]}, whole), "damaged"},
+		"an open request":      {whole[:5], "while a request is open"},
+		"a failed write":       {append([]string{strings.Replace(whole[0], `"kind"`, `"lost":1,"kind"`, 1)}, whole[1:]...), "could not write"},
+		"an earlier session":   {(inSession + then("POST s=9,v=2025-11-25 "+list, "200", "< "+listed, "end")).lines("a"), "whose start is not in it"},
+		"stateless HTTP+SSE":   {(oldStream + toEndpoint(bigCall) + `< {@"id":9,"result":{` + complete + counted + `}}`).lines("a"), "speaks the stateless era"},
+		"an earlier handshake": {(listing + opening).lines("a"), "whose start is not in it"},
+		"a future revision":    {onStdio.at("2099-01-01").lines("a"), "newer mcp-conform"},
 	} {
 		for _, side := range []spec.Side{spec.ClientSide, spec.ServerSide} {
 			t.Run(name+"/"+string(side), func(t *testing.T) {

@@ -21,6 +21,8 @@ type web struct {
 	ended    recent[bool]     // the sessions that were deleted, or that the recording has not seen start
 	// latest is the session that was opened last, with an id or without.
 	latest *session
+	// starting is the one that sent initialize last.
+	starting *session
 	// handshakes holds, for each revision, one that gave no session id. several is set by the second such.
 	handshakes map[spec.Revision]*connection
 	several    bool
@@ -110,10 +112,15 @@ func (w *web) route(sent *transcript.Event, line *tracefile.Line) *route {
 		} else if !known {
 			s = w.open(spec.V20251125, false)
 		}
-	case isInitialize:
-		s = w.open(spec.V20251125, false)
 	case w.isEndedStream(line.Endpoint):
 		return &route{key: line.Endpoint}
+	case isInitialize:
+		s = w.open(spec.V20251125, false)
+		w.starting = s
+	case w.starting != nil && w.starting.open > 0 && (w.starting.hasAsked(sent) || (w.latest == nil && isCancellation(sent))):
+		s = w.starting
+	case w.latest == nil && isPost && sent.Method() != "ping" && slices.Contains(spec.Handshake(), version):
+		return &route{key: string(version)} // its handshake may be older than the recording
 	case w.latest == nil, version == "" && w.mayComeFirst(sent):
 		s = w.open(spec.V20251125, !isPost)
 	case w.several && w.latest.key == "":
@@ -129,6 +136,13 @@ func (w *web) route(sent *transcript.Event, line *tracefile.Line) *route {
 	return &route{session: s}
 }
 
+// hasAsked reports whether a message answers what the server has asked ahead of its result of initialize.
+func (s *session) hasAsked(sent *transcript.Event) bool {
+	return sent.Message.IsResponse() && slices.ContainsFunc(s.early, func(e *transcript.Event) bool {
+		return e.Kind == transcript.Received && e.Message.IsRequest() && e.Message.ID().Equal(sent.Message.ID())
+	})
+}
+
 // cancelsStateless reports whether a message may cancel a stateless request, such as a probe that got no answer.
 func (w *web) cancelsStateless(sent *transcript.Event) bool {
 	return w.triedStateless && isCancellation(sent) && (w.latest == nil || w.latest.request(sent.Message.Params().Get("requestId")) == nil)
@@ -138,7 +152,7 @@ func (w *web) cancelsStateless(sent *transcript.Event) bool {
 func (w *web) mayComeFirst(sent *transcript.Event) bool {
 	x, latest := sent.HTTP, w.latest
 	if x.Method == http.MethodPost {
-		return sent.Method() == "ping" && latest.key != ""
+		return sent.Method() == "ping"
 	}
 	listens := x.Method == http.MethodGet && strings.Contains(x.RequestHeader.Get("Accept"), "text/event-stream")
 	return !listens || latest.key != "" || x.URL != latest.opening.Request.HTTP.URL
