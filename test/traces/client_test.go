@@ -155,6 +155,7 @@ var oddities = map[string]script{
 	"a new client's ping without sessions": opening + then(`POST - {@"id":0,"method":"ping"}`, "200", `< {@"id":0,"result":{}}`, "end") + opening,
 	"a ping inside initialize":             opening.with("200\n", string(then("200 t=text/event-stream", `< {@"id":"a","method":"ping"}`, `POST - {@"id":"a","result":{}}`, "202", "end", "on 1"))) + "wait\n" + listing,
 	"an initialize after its stream":       oldStream + oldHandshake + then("end", "POST e=1,a=*/* "+initialize, "404", "end"),
+	"an unknown version, rejected":         then("> "+initialize, "< "+agreed).with(`"result":{"protocolVersion":"2025-11-25"`, `"result":{"protocolVersion":"2024-10-07"`),
 }
 
 func TestOddities(t *testing.T) {

@@ -88,6 +88,7 @@ func TestGapsLeaveNoVerdict(t *testing.T) {
 		"an earlier session":   {(inSession + then("POST s=9,v=2025-11-25 "+list, "200", "< "+listed, "end")).lines("a"), "whose start is not in it"},
 		"stateless HTTP+SSE":   {(oldStream + toEndpoint(bigCall) + `< {@"id":9,"result":{` + complete + counted + `}}`).lines("a"), "speaks the stateless era"},
 		"an earlier handshake": {(listing + opening).lines("a"), "whose start is not in it"},
+		"an unknown revision":  {inSession.at("2024-10-07").lines("a"), "does not know"},
 		"a future revision":    {onStdio.at("2099-01-01").lines("a"), "newer mcp-conform"},
 	} {
 		for _, side := range []spec.Side{spec.ClientSide, spec.ServerSide} {

@@ -21,6 +21,10 @@ const (
 
 // record is add for a recording.
 func (c *connection) record(e *transcript.Event) {
+	if e.Kind == transcript.Sent && e.Method() != "" && !c.hasGap && c.hasUnknownRevision() {
+		c.judge.gap("the connection goes on in a revision that mcp-conform does not know")
+		c.lose()
+	}
 	c.add(e, false)
 	switch {
 	case c.hasGap:
@@ -127,6 +131,15 @@ func (c *connection) endExchange(end *transcript.Event, mayResume, isOver bool) 
 	default:
 		c.giveUp(requests, end.Time, fmt.Sprintf("the HTTP response, with status %d, held no JSON-RPC response", status))
 	}
+}
+
+// hasUnknownRevision reports whether the handshake has agreed to one. A client that then only leaves is still judged.
+func (c *connection) hasUnknownRevision() bool {
+	if c.opening == nil || c.opening.Method() != "initialize" {
+		return false
+	}
+	agreed := c.opening.Message.Result().Get("protocolVersion")
+	return agreed.IsString() && !slices.Contains(spec.Handshake(), spec.Revision(agreed.Text()))
 }
 
 // isFuture reports whether a result agrees to a date after the last known revision.
