@@ -31,7 +31,7 @@ func (q *questions) follow(e *transcript.Event) *transcript.Event {
 		if q.open = append(q.open, e); len(q.open) > maxQuestions {
 			q.open, q.mayLack = slices.Delete(q.open, 0, 1), true
 		}
-	case e.Kind == transcript.Noise && e.Message.ID().Exists():
+	case e.Message.ID().Exists() && (e.Kind == transcript.Noise || (e.Kind == transcript.Received && !e.Message.Result().Exists() && !e.Message.Err().Exists())):
 		q.mayLack = true
 	case e.Kind == transcript.Status, e.Kind == transcript.BodyEnd:
 		if turnedAway(e) != nil {
@@ -42,6 +42,10 @@ func (q *questions) follow(e *transcript.Event) *transcript.Event {
 		return q.answer(e)
 	}
 	return nil
+}
+
+func (q *questions) forget(id transcript.Value) {
+	q.open = slices.DeleteFunc(q.open, func(request *transcript.Event) bool { return request.Message.ID().Equal(id) })
 }
 
 func (q *questions) answer(e *transcript.Event) *transcript.Event {
@@ -97,6 +101,9 @@ var pingAnswered = &harness.Check{
 		return func(e *transcript.Event) {
 			switch question := asked.follow(e); {
 			case question != nil && question.Method() == "ping":
+				// One answer is enough, even if HTTP refuses it or a resumed stream has repeated the ping.
+				asked.forget(e.Message.ID())
+				delete(asked.answering, e.HTTP)
 				result := e.Message.Result()
 				isEmpty := result.Len() == 0 || (result.Len() == 1 && result.Get("_meta").Exists())
 				w.That(e.Message.IsResult() && isEmpty, e, "The client answered ping with %s.", &transcript.Reply{Message: e.Message})
@@ -105,9 +112,7 @@ var pingAnswered = &harness.Check{
 			case e.Kind == transcript.BodyEnd && e.Note != "": // the client may not have read the stream to its end
 				asked.open = slices.DeleteFunc(asked.open, func(request *transcript.Event) bool { return request.HTTP == e.HTTP })
 			case e.Kind == transcript.Received && e.Method() == cancellation:
-				asked.open = slices.DeleteFunc(asked.open, func(request *transcript.Event) bool {
-					return request.Message.ID().Equal(e.Message.Params().Get("requestId"))
-				})
+				asked.forget(e.Message.Params().Get("requestId"))
 			case e.Kind == transcript.Closed && !w.IsPartial():
 				for _, request := range asked.open {
 					if request.Method() == "ping" && traffic.IsIDOrToken(request.Message.ID()) && request.Flaw == "" && active.Sub(request.Time) >= w.Timeout() {

@@ -95,6 +95,7 @@ var (
 	listing      = then("POST v=2025-11-25 "+list, "200", "< "+listed, "end")
 	ready        = then("> "+initialize, "< "+agreed, "> "+initialized)
 	session      = then("POST - "+initialize, "200 s=1", "< "+agreed, "end", "POST s=1,v=2025-11-25 "+initialized, "202", "end")
+	listening    = then("GET s=1,v=2025-11-25", "200 t=text/event-stream")
 	oldStream    = then("GET -", "200 t=text/event-stream", "endpoint")
 	oldHandshake = toEndpoint(initialize) + then("< "+agreed) + toEndpoint(initialized)
 	probe        = strings.Replace(discover, `"id":0`, `"id":"d"`, 1)
@@ -156,6 +157,7 @@ var oddities = map[string]script{
 	"a ping inside initialize":             opening.with("200\n", string(then("200 t=text/event-stream", `< {@"id":"a","method":"ping"}`, `POST - {@"id":"a","result":{}}`, "202", "end", "on 1"))) + "wait\n" + listing,
 	"an initialize after its stream":       oldStream + oldHandshake + then("end", "POST e=1,a=*/* "+initialize, "404", "end"),
 	"an unknown version, rejected":         then("> "+initialize, "< "+agreed).with(`"result":{"protocolVersion":"2025-11-25"`, `"result":{"protocolVersion":"2024-10-07"`),
+	"a refused answer to a ping":           session + listening + then(`< {@"id":"a","method":"ping"}`, `POST s=1,v=2025-11-25 {@"id":"a","result":{}}`, "503", "end", "wait") + listing.with("POST ", "POST s=1,"),
 }
 
 func TestOddities(t *testing.T) {
@@ -170,4 +172,9 @@ func TestOddities(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAnErrorMayAnswerAnInvalidRequest(t *testing.T) {
+	report := (ready + then(`< {@"id":"x"}`, `> {@"id":"x","error":{"code":-32600,"message":"No"}}`)).judge(t, spec.ClientSide)
+	NewWithT(t).Expect(report.Verdict).To(Equal(reports.VerdictPass), testkit.Text(report))
 }
