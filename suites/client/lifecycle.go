@@ -16,7 +16,7 @@ var initializeFirst = &harness.Check{
 	Level:     spec.Must,
 	Revisions: spec.Handshake(),
 	Section:   section.Initialization,
-	Rule:      "The client opens with an initialize request, and does not put that in a batch.",
+	Rule:      "The client opens with an initialize request. At 2025-03-26, it does not put that in a batch.",
 	Passes:    "Nothing comes before it but a ping, a request that tries the stateless era, or the cancellation of either.",
 	Fix:       "Send initialize as the first message of each launch or session.",
 	Judges:    []*harness.Check{waitsForInitialize},
@@ -33,7 +33,8 @@ var initializeFirst = &harness.Check{
 			case !opened:
 				opened = true
 				if w.That(e.Method() == "initialize", e, "The client's first message is %s, not initialize.", e.Message.Get("method")) {
-					w.That(!e.Message.Batch.Exists(), e, "The client put initialize in a batch.")
+					// 2024-11-05 does not forbid it, and later revisions forbid every batch.
+					w.That(!e.Message.Batch.Exists() || e.Revision != spec.V20250326, e, "The client put initialize in a batch.")
 				} else {
 					answered = true // one cause
 				}

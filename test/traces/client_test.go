@@ -158,6 +158,7 @@ var oddities = map[string]script{
 	"an initialize after its stream":       oldStream + oldHandshake + then("end", "POST e=1,a=*/* "+initialize, "404", "end"),
 	"an unknown version, rejected":         then("> "+initialize, "< "+agreed).with(`"result":{"protocolVersion":"2025-11-25"`, `"result":{"protocolVersion":"2024-10-07"`),
 	"a refused answer to a ping":           session + listening + then(`< {@"id":"a","method":"ping"}`, `POST s=1,v=2025-11-25 {@"id":"a","result":{}}`, "503", "end", "wait") + listing.with("POST ", "POST s=1,"),
+	"initialize in a batch at first":       ready.at(spec.V20241105).with(`> {@"id":0`, `> [{@"id":0`, `"version":"1"}}}`, `"version":"1"}}}]`),
 }
 
 func TestOddities(t *testing.T) {
