@@ -140,8 +140,12 @@ var sessionHeader = &harness.Check{
 		var hasID, isOver bool
 		var operating operation
 		var hungUp *transcript.Event // the client's closing of its GET stream, while nothing has followed
+		var streams int              // the GETs that are open
 		return func(e *transcript.Event) {
 			x := e.HTTP
+			if opensExchange(e) && x.Method == http.MethodGet {
+				streams++
+			}
 			switch follows := operating.includes(e); {
 			case e.Kind == transcript.Status && x.Sent.Method() == "initialize" && x.Status/100 == 2:
 				hasID = hasID || x.Header.Get(spec.HeaderSession) != ""
@@ -154,8 +158,10 @@ var sessionHeader = &harness.Check{
 				}
 			case e.Kind == transcript.Status && x.Status == http.StatusNotFound:
 				isOver = true
-			case e.Kind == transcript.BodyEnd && e.ByClient && x.Method == http.MethodGet && x.RequestHeader.Get("Last-Event-ID") == "":
-				hungUp = e
+			case e.Kind == transcript.BodyEnd && x.Method == http.MethodGet:
+				if streams--; streams == 0 && e.ByClient && x.Status < http.StatusMultipleChoices && x.RequestHeader.Get("Last-Event-ID") == "" {
+					hungUp = e
+				}
 			case e.Kind == transcript.Closed && hungUp != nil && !isOver:
 				w.For(sessionEnded).Fail(hungUp, "The client closed its GET stream and left, without a DELETE for its session.")
 			}
@@ -168,7 +174,7 @@ var sessionEnded = &harness.Check{
 	Level:   spec.Should,
 	Section: "basic/transports#session-management",
 	Rule:    "A client that no longer needs its session ends it with a DELETE.",
-	Passes:  "A DELETE comes, whatever the answer. A client counts as gone only if closing its GET stream is the last that it does.",
+	Passes:  "A DELETE comes, whatever the answer. A client counts as gone only if closing its only GET stream is the last that it does.",
 	Fix:     "Send a DELETE with the session id when you close. In the TypeScript SDK, call terminateSession() before close().",
 }
 

@@ -159,6 +159,8 @@ var oddities = map[string]script{
 	"an unknown version, rejected":         then("> "+initialize, "< "+agreed).with(`"result":{"protocolVersion":"2025-11-25"`, `"result":{"protocolVersion":"2024-10-07"`),
 	"a refused answer to a ping":           session + listening + then(`< {@"id":"a","method":"ping"}`, `POST s=1,v=2025-11-25 {@"id":"a","result":{}}`, "503", "end", "wait") + listing.with("POST ", "POST s=1,"),
 	"initialize in a batch at first":       ready.at(spec.V20241105).with(`> {@"id":0`, `> [{@"id":0`, `"version":"1"}}}`, `"version":"1"}}}]`),
+	"one of two streams closed":            session + listening + listening + then("on 3", "hangup"),
+	"a 405 left unread":                    session + then("GET s=1,v=2025-11-25", "405", "hangup"),
 }
 
 func TestOddities(t *testing.T) {
