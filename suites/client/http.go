@@ -178,6 +178,9 @@ var sessionEnded = &harness.Check{
 	Fix:     "Send a DELETE with the session id when you close. In the TypeScript SDK, call terminateSession() before close().",
 }
 
+// lostSession is shared, since the new session is another connection.
+type lostSession struct{ notice *transcript.Event }
+
 var sessionRenewed = &harness.Check{
 	ID:         "client/session-renewed",
 	Level:      spec.Must,
@@ -185,28 +188,30 @@ var sessionRenewed = &harness.Check{
 	Transports: spec.On(spec.HTTP),
 	Section:    "basic/transports#session-management",
 	Rule:       "After a 404 for its session, the client starts a new one, with an initialize that has no session id.",
-	Passes:     "It stops using the id. One more request may cross the 404, so only a third in turn fails.",
+	Passes:     "Such an initialize follows. One more request may cross the 404, so only a third in turn fails. A client that leaves is not judged.",
+	NotSeen:    "No client went on after a 404 for its session.",
 	Fix:        "On 404, drop the session id and send initialize again.",
 	Watch: func(w *harness.Watch) func(*transcript.Event) {
 		// refused counts the 404s in turn, each for a request that was sent after the one before had come.
 		var refused int
 		var last *transcript.Event
-		var failed bool
+		lost := harness.Common[lostSession](w)
 		return func(e *transcript.Event) {
 			x := e.HTTP
 			switch {
-			case e.Kind == transcript.Closed && refused > 0 && !failed:
-				w.Pass()
-			case x == nil || x.Method != http.MethodPost || x.RequestHeader.Get(spec.HeaderSession) == "":
+			case x == nil || x.Method != http.MethodPost:
+			case x.RequestHeader.Get(spec.HeaderSession) == "":
+				if lost.notice != nil && isRequest(e) && e.Method() == "initialize" && e.Time.After(lost.notice.Time) {
+					lost.notice = nil
+					w.Pass()
+				}
 			case e.Kind == transcript.Status && x.Status/100 == 2 && last != nil && x.Sent.Time.After(last.Time):
 				refused, last = 0, nil // the session lives
 			case e.Kind == transcript.Status && x.Status == http.StatusNotFound && (last == nil || x.Sent.Time.After(last.Time)):
-				refused, last = refused+1, e
+				refused, last, lost.notice = refused+1, e, e
 			case isRequest(e) && refused > 0 && e.Method() == "initialize":
-				failed = true
 				w.Fail(e, "After a 404, the client sent initialize with the id of the session that had ended.")
 			case isRequest(e) && refused > 1:
-				failed = true
 				w.Fail(e, "The client went on using its session after %d requests in turn had got 404.", refused)
 			}
 		}

@@ -71,7 +71,7 @@ func TestClientFaults(t *testing.T) {
 	traces, err := suite()
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	var passed []string
-	for _, correct := range []script{onStdio, expired, statelessOnStdio, statelessOverHTTP} {
+	for _, correct := range []script{onStdio, expired + session.with("s=1", "s=2", "s=1", "s=2"), statelessOnStdio, statelessOverHTTP} {
 		passed = append(passed, testkit.IDs(correct.judge(t, spec.ClientSide), reports.Pass, spec.Advice)...)
 	}
 	NewWithT(t).Expect(clientFaults).To(HaveLen(len(traces.Client.IDs())))

@@ -89,6 +89,7 @@ func TestGapsLeaveNoVerdict(t *testing.T) {
 		"stateless HTTP+SSE":   {(oldStream + toEndpoint(bigCall) + `< {@"id":9,"result":{` + complete + counted + `}}`).lines("a"), "speaks the stateless era"},
 		"an earlier handshake": {(listing + opening).lines("a"), "whose start is not in it"},
 		"an unknown revision":  {inSession.at("2024-10-07").lines("a"), "does not know"},
+		"no result":            {then("POST - "+initialize, "401", "end").lines("a"), "too little to judge"},
 		"a future revision":    {onStdio.at("2099-01-01").lines("a"), "newer mcp-conform"},
 	} {
 		for _, side := range []spec.Side{spec.ClientSide, spec.ServerSide} {
@@ -111,4 +112,12 @@ func TestRecordersMayInterleave(t *testing.T) {
 	g.Expect(report.Problems).To(BeEmpty())
 	g.Expect(testkit.IDs(report, reports.Fail, spec.Must)).To(ConsistOf(output))
 	g.Expect(testkit.Result(report, output)).To(And(HaveField("Examined", 2), HaveField("Failures", 1)))
+}
+
+func TestNoEmptyPass(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(testkit.Result(expired.judge(t, spec.ClientSide), "client/session-renewed").Status).To(Equal(reports.Untested))
+	asks := statelessOnStdio.with(`"tools":{}`, `"tools":{},"prompts":{}`) +
+		then(`> {@"id":1,"method":"prompts/get","params":{"name":"a",`+meta+`}}`, `< {@"id":1,"result":{"resultType":"input_required","requestState":"first"}}`)
+	g.Expect(testkit.Result(asks.judge(t, spec.ServerSide), "prompts/no-crash").Status).To(Equal(reports.Untested))
 }

@@ -158,7 +158,7 @@ func (j *Judge) Report(report *reports.Report) {
 	case len(j.groups) == 0 && len(j.gaps) > 0:
 	case len(j.groups) == 0:
 		report.Problems = append(report.Problems, "The trace holds no conversation to judge. Does the client go through the recorder, and is the server up?")
-	case j.Side == spec.ClientSide, j.served:
+	case j.served:
 	case len(j.breaches) > 0:
 		report.Problems = append(report.Problems, "The client broke a rule before any request had a result, so the server was not judged.")
 	default:
