@@ -2,6 +2,7 @@ package traces
 
 import (
 	"slices"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
@@ -37,15 +38,23 @@ type sharedTools struct {
 	// waiting holds the outcomes of tools that were not listed yet. The Python SDK's client lists after its first call.
 	waiting      []outcome
 	waitingBytes int
+	// change is that of the partial connections, since one brings the notice and another the call.
+	change change
+}
+
+// change is the latest notice that the tools have changed.
+type change struct {
+	at time.Time
+	// isOutdated is set from then to the next list.
+	isOutdated bool
 }
 
 type toolWatch struct {
 	*harness.Watch
 	shared *sharedTools
 	listed toolcall.Seen
-	// isOutdated is set from the notice of a change to the next list.
-	isOutdated bool
-	tasks      map[string]string // the tools of 2025-11-25's tasks
+	change change
+	tasks  map[string]string // the tools of 2025-11-25's tasks
 }
 
 // outcome is what a call came to.
@@ -64,10 +73,12 @@ func (w *toolWatch) see(e *transcript.Event) {
 	switch o, found := w.outcomeIn(e); {
 	case e.Excused:
 	case traffic.AnnouncesTools(e):
-		w.listed, w.isOutdated = toolcall.Seen{}, true
+		if w.listed, w.change = (toolcall.Seen{}), (change{e.Time, true}); w.IsPartial() {
+			shared.change = w.change
+		}
 	case w.listed.Note(e):
 		shared.listed.Note(e)
-		w.isOutdated = false
+		w.change.isOutdated, shared.change.isOutdated = false, false
 		shared.drop(func(o outcome) bool { return w.judge(o) })
 	case e.Kind == transcript.Closed && !w.IsPartial():
 		shared.drop(func(o outcome) bool {
@@ -125,12 +136,22 @@ func (w *toolWatch) outcomeIn(e *transcript.Event) (o outcome, found bool) {
 
 // definitionFor goes by the connection's own list, and else by a definition that all others agree on.
 func (w *toolWatch) definitionFor(o outcome) (toolcall.Call, bool) {
-	if own := o.connection; own != nil {
-		if tool, listed := own.listed.Latest(o.tool); listed || own.isOutdated {
-			return tool, listed
+	own, changed := o.connection, w.shared.change
+	if own != nil {
+		changed = own.change
+	}
+	tool, steady := w.shared.listed.Steady(o.tool)
+	switch {
+	case changed.isOutdated:
+		return tool, false
+	case o.reply.Request.Time.Before(changed.at): // the call may have met the old definition or the new one
+		return tool, steady && tool.Definition.Event().Time.Before(changed.at)
+	case own != nil:
+		if latest, listed := own.listed.Latest(o.tool); listed {
+			return latest, true
 		}
 	}
-	return w.shared.listed.Steady(o.tool)
+	return tool, steady
 }
 
 // judge reports whether the tool's definition is known.

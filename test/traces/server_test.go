@@ -16,6 +16,13 @@ const output, answered = "tools/output-matches-schema", "jsonrpc/request-answere
 
 var wrongResult = strings.Replace(called, `"structuredContent":{"n":1}`, `"structuredContent":{"n":"1"}`, 1)
 
+const toolsChanged = `< {@"method":"notifications/tools/list_changed"}`
+
+// relist lists the tool again, with a type for its output.
+func relist(kind string) script {
+	return then(`> {@"id":7,"method":"tools/list"}`, "< "+listed).with(`"id":1`, `"id":7`, "integer", kind)
+}
+
 func TestServerFaults(t *testing.T) {
 	for name, fault := range map[string]struct {
 		id string
@@ -25,6 +32,7 @@ func TestServerFaults(t *testing.T) {
 		"a result before its list":  {output, ready + then("> "+call, "< "+wrongResult, "> "+list, "< "+listed)},
 		"a result on its own POST":  {output, statelessOverHTTP.with(`"structuredContent":{"n":1}`, `"structuredContent":{"n":"1"}`)},
 		"a result without sessions": {output, opening + opening + listing + then("POST v=2025-11-25 "+call, "200", "< "+wrongResult, "end")},
+		"a result across a change":  {output, ready + then("> "+list, "< "+listed, "> "+call, toolsChanged, "< "+wrongResult) + relist("integer")},
 		"a result of a task": {output, ready + then("> "+list, "< "+listed, `> {@"id":2,"method":"tools/call","params":{"name":"count","task":{}}}`, `< {@"id":2,"result":{"task":{"taskId":"t"}}}`,
 			`> {@"id":3,"method":"tasks/result","params":{"taskId":"t"}}`, `< {@"id":3,"result":{"content":[]}}`)},
 		"a crash of a tool":  {"tools/no-crash", onStdio.with(called, `{@"id":2,"result":{"isError":true,"content":[{"type":"text","text":"Cannot read properties of null"}]}}`)},
@@ -51,6 +59,9 @@ func TestWhatIsNotHeldAgainstTheServer(t *testing.T) {
 		"a request that was cancelled":     onStdio + "wait\ncrash",
 		"a client that hangs up":           opening + then("POST v=2025-11-25 "+list, "hangup"),
 		"a gateway's error":                opening + then("POST v=2025-11-25 "+list, "502", "end"),
+		"a call across a change of tools":  ready + then("> "+list, "< "+listed, "> "+call, toolsChanged) + relist("string") + then("< "+called),
+		"a call before a change of tools":  ready + then("> "+call, "< "+called, toolsChanged) + relist("string"),
+		"a change on another stream":       opening + opening + listing + then("GET v=2025-11-25", "200 t=text/event-stream", toolsChanged, "POST v=2025-11-25 "+call, "200", "< "+wrongResult, "end"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := s.judge(t, spec.ServerSide)
