@@ -35,13 +35,14 @@ func TestServerFaults(t *testing.T) {
 		"a result across a change":  {output, ready + then("> "+list, "< "+listed, "> "+call, toolsChanged, "< "+wrongResult) + relist("integer")},
 		"a result of a task": {output, ready + then("> "+list, "< "+listed, `> {@"id":2,"method":"tools/call","params":{"name":"count","task":{}}}`, `< {@"id":2,"result":{"task":{"taskId":"t"}}}`,
 			`> {@"id":3,"method":"tasks/result","params":{"taskId":"t"}}`, `< {@"id":3,"result":{"content":[]}}`)},
-		"a crash of a tool":  {"tools/no-crash", onStdio.with(called, `{@"id":2,"result":{"isError":true,"content":[{"type":"text","text":"Cannot read properties of null"}]}}`)},
-		"a listed schema":    {"tools/input-schema-valid", onStdio.with(`"type":"string"`, `"type":"text"`)},
-		"an exit":            {answered, ready + then("> "+call, "crash")},
-		"a hang":             {answered, ready + then("> "+list, "wait")},
-		"an empty response":  {answered, opening + then("POST v=2025-11-25 "+list, "200", "end")},
-		"a second response":  {"jsonrpc/one-answer", onStdio + script("< "+listed)},
-		"a late first fault": {"schema/message-valid", onStdio.with(`"content":[`, `"content":[7,`) + "junk afterwards"},
+		"a crash of a tool":    {"tools/no-crash", onStdio.with(called, `{@"id":2,"result":{"isError":true,"content":[{"type":"text","text":"Cannot read properties of null"}]}}`)},
+		"a listed schema":      {"tools/input-schema-valid", onStdio.with(`"type":"string"`, `"type":"text"`)},
+		"an exit":              {answered, ready + then("> "+call, "crash")},
+		"a hang":               {answered, ready + then("> "+list, "wait")},
+		"a ping behind a tool": {answered, ready + then("> "+call, `> {@"id":9,"method":"ping"}`, "wait")},
+		"an empty response":    {answered, opening + then("POST v=2025-11-25 "+list, "200", "end")},
+		"a second response":    {"jsonrpc/one-answer", onStdio + script("< "+listed)},
+		"a late first fault":   {"schema/message-valid", onStdio.with(`"content":[`, `"content":[7,`) + "junk afterwards"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := script(strings.Replace(string(fault.script), `"tools":{"listChanged":true}`, `"tools":{"listChanged":true},"tasks":{}`, 1))
@@ -53,15 +54,18 @@ func TestServerFaults(t *testing.T) {
 
 func TestWhatIsNotHeldAgainstTheServer(t *testing.T) {
 	for name, s := range map[string]script{
-		"a result after a change of tools": onStdio.with(called, `{@"method":"notifications/tools/list_changed"}`+"\n< "+wrongResult),
-		"a masked value":                   onStdio.with(`"structuredContent":{"n":1}`, `"structuredContent":{"n":"REDACTED"}`),
-		"a slow tool":                      onStdio.with("< "+called, "", `"p"}}}`, `"q"}}}`) + "wait",
-		"a request that was cancelled":     onStdio + "wait\ncrash",
-		"a client that hangs up":           opening + then("POST v=2025-11-25 "+list, "hangup"),
-		"a gateway's error":                opening + then("POST v=2025-11-25 "+list, "502", "end"),
-		"a call across a change of tools":  ready + then("> "+list, "< "+listed, "> "+call, toolsChanged) + relist("string") + then("< "+called),
-		"a call before a change of tools":  ready + then("> "+call, "< "+called, toolsChanged) + relist("string"),
-		"a change on another stream":       opening + opening + listing + then("GET v=2025-11-25", "200 t=text/event-stream", toolsChanged, "POST v=2025-11-25 "+call, "200", "< "+wrongResult, "end"),
+		"a result after a change of tools":    onStdio.with(called, `{@"method":"notifications/tools/list_changed"}`+"\n< "+wrongResult),
+		"a masked value":                      onStdio.with(`"structuredContent":{"n":1}`, `"structuredContent":{"n":"REDACTED"}`),
+		"a slow tool":                         onStdio.with("< "+called, "", `"p"}}}`, `"q"}}}`) + "wait",
+		"a request that was cancelled":        onStdio + "wait\ncrash",
+		"a client that hangs up":              opening + then("POST v=2025-11-25 "+list, "hangup"),
+		"a gateway's error":                   opening + then("POST v=2025-11-25 "+list, "502", "end"),
+		"a call across a change of tools":     ready + then("> "+list, "< "+listed, "> "+call, toolsChanged) + relist("string") + then("< "+called),
+		"a call before a change of tools":     ready + then("> "+call, "< "+called, toolsChanged) + relist("string"),
+		"a change on another stream":          opening + opening + listing + then("GET v=2025-11-25", "200 t=text/event-stream", toolsChanged, "POST v=2025-11-25 "+call, "200", "< "+wrongResult, "end"),
+		"a request behind a slow tool":        ready + then("> "+call, "> "+list, "wait"),
+		"a request that waits for the client": ready + then("> "+list, `< {@"id":"b","method":"roots/list"}`, "wait"),
+		"a cancellation without sessions":     opening + opening + then("POST v=2025-11-25 "+call, "200 t=text/event-stream", "POST v=2025-11-25 "+cancel("2"), "202", "end", "on 5", "end"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := s.judge(t, spec.ServerSide)

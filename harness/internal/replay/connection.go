@@ -36,6 +36,8 @@ type connection struct {
 	// opening is the answer that settled the revision, or nil.
 	opening *transcript.Event
 	latest  time.Time
+	// asked is when the server last asked the client for more than a ping.
+	asked time.Time
 
 	group           *group
 	watchers        *judge.Watchers

@@ -41,6 +41,8 @@ func (c *connection) record(e *transcript.Event) {
 	case e.Kind == transcript.Sent && len(c.conversation.Open()) > maxAwaited:
 		c.judge.gap("a connection has more than %d open requests", maxAwaited)
 		c.lose()
+	case e.Kind == transcript.Received && e.Message.IsRequest() && e.Method() != "ping":
+		c.asked = e.Time
 	case e.Kind == transcript.Exit && !e.ByClient:
 		c.giveUp(c.awaited(), e.Time, e.Note)
 	}
@@ -95,8 +97,15 @@ func (c *connection) giveUp(requests []*transcript.Event, at time.Time, why stri
 
 // timeOut takes requests that the client has stopped waiting for. Only one that it has waited long for is the server's fault.
 func (c *connection) timeOut(requests []*transcript.Event, at time.Time) {
+	if len(requests) == 0 {
+		return
+	}
+	awaited := c.awaited()
+	slow := slices.IndexFunc(awaited, func(request *transcript.Event) bool { return spec.MethodNamed(request.Method()).MayTakeLong })
 	for _, request := range requests {
-		if waited := at.Sub(request.Time); waited >= c.judge.Settings.Timeout {
+		// Only a ping has to be answered promptly. Any other request may wait for the user, or for its turn behind a tool.
+		mayWait := request.Method() != "ping" && (c.asked.After(request.Time) || (slow >= 0 && awaited[slow].Time.Before(request.Time)))
+		if waited := at.Sub(request.Time); waited >= c.judge.Settings.Timeout && !mayWait {
 			note := fmt.Sprintf("nothing came within %s", waited.Round(time.Millisecond))
 			c.add(&transcript.Event{Kind: transcript.Unanswered, Time: at, Request: request, HTTP: request.HTTP, ByClient: true, Note: note}, false)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/harness/transcript/tracefile"
+	"github.com/mcp-conform/mcp-conform/internal/text"
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
@@ -29,6 +30,8 @@ type web struct {
 	stateless  *group
 	// triedStateless is set by the first request of that era, whatever its answer.
 	triedStateless bool
+	// cancelled holds the ids of cancellations that came without a session, and so on another connection than their request.
+	cancelled recent[bool]
 }
 
 // session is a connection with what HTTP knows of it.
@@ -80,7 +83,12 @@ func (w *web) add(e *transcript.Event, line *tracefile.Line) {
 		w.stateless = s.group
 	case !wasSettled && s.opening != nil && s.key == "":
 		w.keepSessionless(s)
+	case isCancellation(e) && s.partial:
+		w.cancelled.put(idKey(e.Message.Params().Get("requestId")), true)
 	case e.Kind == transcript.BodyEnd:
+		if id := x.Sent.Message.ID(); s.partial && x.Sent.Message.IsRequest() && w.cancelled.remove(idKey(id)) {
+			s.abandon(s.request(id))
+		}
 		s.endExchange(e, r.hasEventID, s.deleted)
 		if isEnd := (x.Method == http.MethodDelete && x.Status/100 == 2) || (s.transport == spec.SSE && x.Method == http.MethodGet); isEnd && s.key != "" {
 			w.sessions.remove(s.key)
@@ -90,6 +98,8 @@ func (w *web) add(e *transcript.Event, line *tracefile.Line) {
 		w.leave(s)
 	}
 }
+
+func idKey(id transcript.Value) string { return text.Clip(id.Key(), 200) }
 
 // route finds the connection of a request.
 func (w *web) route(sent *transcript.Event, line *tracefile.Line) *route {
