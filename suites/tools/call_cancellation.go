@@ -59,21 +59,29 @@ var cancellationRace = harness.Ref("cancellation/race-harmless")
 const longEnoughToCancel = 80 * time.Millisecond
 
 // cancelAndRepeat cancels a call that is at work, and returns the outcome of making it again.
-// If the process then ends, a third call on a new one shows whether the cancellation or the tool was the cause.
+// If the process then ends, the same two calls on a new one, with no cancellation, show whether that was the cause.
 func (t *caller) cancelAndRepeat(first *callOutcome) *callOutcome {
 	first.pending.Cancel()
 	second := t.start(first.Call)
 	t.follow(second, false)
-	if second.reply == nil || !second.reply.IsLost() || t.Transport() != spec.Stdio || t.CallsLeft(first.Name) == 0 {
+	if second.reply == nil || !second.reply.IsLost() || t.Transport() != spec.Stdio || t.CallsLeft(first.Name) < 2 {
 		return second
 	}
 	t.Excuse(second.reply)
 	t.abandon()
-	third := t.start(first.Call)
-	if t.follow(third, false); third.reply != nil && third.reply.Answer != nil {
-		t.For(cancellationRace).About(first.Name).Fail(second.reply, "After a call of %q was cancelled, the next request got %s. A call that is left to run is answered.", first.Name, second.reply)
+	third, fourth := t.start(first.Call), t.start(first.Call)
+	t.follow(third, false)
+	t.follow(fourth, false)
+	switch {
+	case third.reply == nil || third.reply.Answer == nil:
+		if fourth.reply != nil {
+			t.Excuse(fourth.reply) // one loss is enough to report
+		}
+		return third
+	case fourth.reply != nil && fourth.reply.Answer != nil:
+		t.For(cancellationRace).About(first.Name).Fail(second.reply, "After a call of %q was cancelled, the next request got %s. Two calls that are left to run are answered.", first.Name, second.reply)
 	}
-	return third
+	return fourth
 }
 
 // cancelAtProgress judges the cancellation of a call that has reported progress, unless that ends soon. It returns the outcome that counts.

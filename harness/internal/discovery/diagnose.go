@@ -50,7 +50,7 @@ func (d *discoverer) diagnose(r *Result) string {
 }
 
 func (d *discoverer) silence() string {
-	return fmt.Sprintf("The server did not answer initialize within %s, and did not serve server/discover after that.", d.dialer.StartupTimeout)
+	return fmt.Sprintf("The server did not answer initialize within %s, nor server/discover within a further %s.", d.dialer.StartupTimeout, d.dialer.StartupTimeout/8)
 }
 
 func (d *discoverer) diagnoseLaunch(r *Result) string {

@@ -87,12 +87,12 @@ func (d *discoverer) probeEras() (found eras) {
 		kind = spec.HTTP
 	}
 	found.handshake = d.initialize(kind, spec.V20251125, startup)
-	if found.handshake.isSilent {
-		return eras{found.handshake, &Result{Server: found.handshake.Server}}
-	}
 	timeout := startup
 	if found.handshake.answered() {
 		timeout = min(startup, d.dialer.AfterLaunch())
+	} else if found.handshake.timedOut() {
+		// All probes of a silent target fit in 1.25 start-up timeouts.
+		timeout = startup / 8
 	}
 	found.stateless = d.serverDiscover(kind, timeout, !found.handshake.speaks)
 	if found.handshake.timedOut() && found.stateless.answered() {

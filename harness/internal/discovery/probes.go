@@ -61,9 +61,6 @@ func (d *discoverer) initialize(kind spec.Transport, revision spec.Revision, tim
 		var failed *transcript.Reply
 		r := d.probe(kind, revision, func(c *client.Conn, r *Result) (incident *client.Incident) {
 			r.reply, incident = d.callFirst(c, c.Initialize(), timeout)
-			if incident == nil && r.timedOut() && d.dialer.LaunchTime == 0 {
-				r.isSilent = staysSilent(c, timeout/10)
-			}
 			if incident == nil && kind == spec.SSE && client.DisownsSession(r.reply) {
 				r.findReplicaOfStream(c)
 			}
@@ -97,14 +94,6 @@ func (d *discoverer) initialize(kind spec.Transport, revision spec.Revision, tim
 		}
 		return r
 	}
-}
-
-// staysSilent tells a target that answers nothing from one that ignores initialize. It has had the time to start, so the wait is short.
-func staysSilent(c *client.Conn, timeout time.Duration) bool {
-	request := c.Request("server/discover", nil)
-	request.Timeout, request.IsCustom = timeout, true
-	reply, incident := c.Call(request)
-	return incident == nil && reply.Loss == transcript.TimedOut
 }
 
 // findProbeMethod picks the first request that gets a result, or else one that gets an answer. fatal is a method that has

@@ -25,7 +25,6 @@ type Result struct {
 	incident *client.Incident
 	stderr   string
 	speaks   bool // Server.Revision
-	isSilent bool // it answered no further request either
 }
 
 // Identity is what the first result that says so tells of the server.

@@ -128,7 +128,11 @@ func cancellationQuirks() []specimen.Quirk {
 		}),
 	}, {
 		Name: "cancel-of-call-exits", Breaks: "cancellation/race-harmless", Summary: "exits when a tool at work is cancelled", Transport: "stdio",
-		Setup: countsUntilCancelled(func(first *specimen.Call) { hook.Crash(first) }),
+		Setup: countsUntilCancelled(func(first *specimen.Call) {
+			if !specimen.CallPause(first, 200*time.Millisecond) {
+				hook.Crash(first)
+			}
+		}),
 	}, {
 		Name: "cancel-too-late", Summary: "sends the result of a call that was past stopping when it was cancelled", Transport: "stdio",
 		Setup: countsUntilCancelled(finish),
