@@ -7,7 +7,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
-var requestChecks = []*harness.Check{idsUnique, tokensUnique, cancelsOwn}
+var requestChecks = []*harness.Check{idsUnique, tokensUnique, cancelsOwn, cancelsTasks}
 
 const cancellation = "notifications/cancelled"
 
@@ -101,6 +101,30 @@ var cancelsOwn = &harness.Check{
 				w.Fail(id, "The client cancelled initialize.")
 			case sent.has(id) || knowsAll:
 				w.That(sent.has(id), id, "The client cancelled the request %s, which it never sent.", id)
+			}
+		}
+	},
+}
+
+var cancelsTasks = &harness.Check{
+	ID:        "client/cancels-tasks-as-tasks",
+	Level:     spec.Must,
+	Revisions: spec.Only(spec.V20251125),
+	Section:   "basic/utilities/cancellation#behavior-requirements",
+	Rule:      "The client cancels a request that asks for a task with tasks/cancel, and not with notifications/cancelled.",
+	Passes:    "No such notification names a request that has created a task. Until then the client has no task id, and is not judged.",
+	Fix:       "Send tasks/cancel with the task's id.",
+	Watch: func(w *harness.Watch) func(*transcript.Event) {
+		tasks := ids{}
+		return func(e *transcript.Event) {
+			switch id := e.Message.Params().Get("requestId"); {
+			case w.IsPartial():
+			case e.IsAnswer() && e.Request.Message.Params().Has("task") && e.Message.Result().Get("task").Has("taskId"):
+				tasks.add(e.Request.Message.ID())
+			case isRequest(e) && e.Method() == "tasks/cancel":
+				w.Pass()
+			case isMessage(e) && e.Method() == cancellation && tasks.has(id):
+				w.Fail(id, "The client sent %s for the request %s, which runs as a task.", cancellation, id)
 			}
 		}
 	},

@@ -14,7 +14,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
 )
 
-var statelessChecks = []*harness.Check{clientInfo, noResponses, stateEchoed, mirrorHeaders, paramHeaders}
+var statelessChecks = []*harness.Check{clientInfo, noResponses, stateEchoed, retryHasNewID, mirrorHeaders, paramHeaders}
 
 var requestMeta = &harness.Check{
 	ID:        "client/request-meta",
@@ -103,6 +103,33 @@ var stateEchoed = &harness.Check{
 				w.About(e.Subject()).That(known.states.has(params.Get("requestState")), params.Get("requestState"), "The client retried %s with a requestState that the server never gave.", e.Subject())
 			case params.Get("inputResponses").Len() > 0:
 				w.About(e.Subject()).That(mayLack, e, "The client retried %s without the requestState that the server gave.", e.Subject())
+			}
+		}
+	},
+}
+
+var retryHasNewID = &harness.Check{
+	ID:         "client/retry-has-new-id",
+	Level:      spec.Must,
+	Revisions:  spec.Stateless(),
+	Transports: spec.On(spec.Stdio),
+	Section:    "basic/patterns/mrtr#client-requirements-basic-workflow",
+	Rule:       "A retry after input_required has another id than the request that it follows.",
+	Passes:     "The ids differ. Over HTTP a trace does not show which client sent a request, so it is not judged.",
+	Fix:        "Give the retry the next id.",
+	Watch: func(w *harness.Watch) func(*transcript.Event) {
+		// Only the one request that waits for input is known to be the one that is retried.
+		var waiting int
+		var subject, id traffic.Digest
+		return func(e *transcript.Event) {
+			switch params := e.Message.Params(); {
+			case e.IsAnswer() && traffic.NeedsInput(e.Message):
+				waiting, subject, id = waiting+1, traffic.DigestOf(e.Subject()), traffic.DigestOf(e.Request.Message.ID().Key())
+			case isRequest(e) && waiting > 0 && (params.Has("requestState") || params.Has("inputResponses")):
+				if waiting--; waiting == 0 && subject == traffic.DigestOf(e.Subject()) {
+					w.About(e.Subject()).That(id != traffic.DigestOf(e.Message.ID().Key()), e.Message.ID(), "The client retried %s with the same id.", e.Subject())
+				}
+				subject = traffic.Digest{}
 			}
 		}
 	},

@@ -3,6 +3,7 @@ package jsonrpc
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
@@ -182,17 +183,22 @@ var requestAnswered = &harness.Check{
 	Fix:     "Reply on every path, with an error where the handler fails. If the server is only slow, raise --timeout.",
 	Judges:  []*harness.Check{answerOnOwnStream},
 	Watch: func(w *harness.Watch) func(*transcript.Event) {
-		cancelled, withRetry := map[string]bool{}, map[*transcript.Exchange]bool{}
+		cancelled, withRetry := map[string]time.Time{}, map[*transcript.Exchange]bool{}
+		// A cancellation does not excuse what the server had dropped before it.
+		wasCancelled := func(e *transcript.Event) bool {
+			at, found := cancelled[e.Request.Message.ID().Key()]
+			return found && (e.ByClient || !e.Time.Before(at))
+		}
 		return func(e *transcript.Event) {
 			if e.SSE != nil && e.SSE.Retry != "" && e.HTTP.Method == http.MethodPost && len(withRetry) < traffic.MaxRemembered {
 				withRetry[e.HTTP] = true
 			}
 			switch {
 			case e.Kind == transcript.Sent && e.Method() == "notifications/cancelled":
-				cancelled[e.Message.Params().Get("requestId").Key()] = true
+				cancelled[e.Message.Params().Get("requestId").Key()] = e.Time
 			case e.IsAnswer():
 				w.About(e.Subject()).Pass()
-			case e.Kind != transcript.Unanswered || cancelled[e.Request.Message.ID().Key()] || e.Request.Message.Batch.Exists():
+			case e.Kind != transcript.Unanswered || wasCancelled(e) || e.Request.Message.Batch.Exists():
 			case e.Method() == "subscriptions/listen" && e.HTTP != nil && e.HTTP.IsStream():
 			case e.Method() == "initialize" && e.HTTP != nil && e.HTTP.Status/100 == 4:
 				// A refusal of the version, which the checks of negotiation weigh.

@@ -25,9 +25,10 @@ var noCrash = &harness.Check{
 // crashOf returns what reports a call's crash, or nil if there was none.
 func (t *caller) crashOf(tool *exploredTool, o *callOutcome) (fail func()) {
 	var at harness.Evidence = o.reply
-	var what string
+	what, verb := "", "crashed"
 	switch {
 	case o.hangs:
+		verb = "did not finish"
 		at, what = o.pending.Request, fmt.Sprintf("no answer within %s, though other calls are quick. If this one is meant to be slow, raise --timeout", t.Options().Timeout)
 	case o.reply == nil || o.needsClient() || o.isUnfinishedTask():
 		return nil
@@ -40,7 +41,7 @@ func (t *caller) crashOf(tool *exploredTool, o *callOutcome) (fail func()) {
 		return nil
 	}
 	return func() {
-		reason := fmt.Sprintf("The tool %q crashed on the valid arguments %s%s. It got %s.", o.Name, o.Shown(), o.circumstance, what)
+		reason := fmt.Sprintf("The tool %q %s on the valid arguments %s%s. It got %s.", o.Name, verb, o.Shown(), o.circumstance, what)
 		t.For(noCrash).About(o.Name).Fail(at, "%s", reason)
 		// A result without isError may quote a log. Neither that nor slow work is sure enough to fail a required tool.
 		if !o.succeeded() && !o.mayBeSlow {

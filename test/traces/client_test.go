@@ -18,6 +18,15 @@ const ping = `POST s=1,v=2025-11-25 {@"id":%d,"method":"ping"}` + "\n404\nend\n"
 
 func then(steps ...string) script { return script(strings.Join(steps, "\n") + "\n") }
 
+var (
+	cancelledTask = ready.with(`"tools":{"listChanged":true}`, `"tools":{},"tasks":{"cancel":{},"requests":{"tools":{"call":{}}}}`) + then(
+		`> {@"id":2,"method":"tools/call","params":{"name":"count","task":{}}}`, `< {@"id":2,"result":{"task":{"taskId":"t"}}}`, cancelTask)
+	retried = statelessOnStdio + then(`> {@"id":1,"method":"tools/call","params":{"name":"count",`+meta+`}}`, `< {@"id":1,"result":{"resultType":"input_required","requestState":"first"}}`,
+		`> {@"id":2,"method":"tools/call","params":{"name":"count","requestState":"first",`+meta+`}}`)
+)
+
+const cancelTask = `> {@"id":3,"method":"tasks/cancel","params":{"taskId":"t"}}`
+
 // clientFaults holds, for each requirement, scripts that fail it and no other.
 var clientFaults = map[string][]script{
 	"only-messages": {onStdio + "junk Connecting...", inSession + then("POST s=1,v=2025-11-25 id=1", "400", "end")},
@@ -40,6 +49,8 @@ var clientFaults = map[string][]script{
 	"request-ids-unique":          {onStdio + `> {@"id":1,"method":"ping"}`, statelessOnStdio + then("> "+discover, "> "+discover)},
 	"progress-tokens-unique":      {onStdio.with("< "+called, "")},
 	"cancels-own-requests":        {onStdio.with(`"requestId":3`, `"requestId":"3"`), onStdio.with(`"requestId":3`, `"requestId":0`), then("POST - "+initialize, "POST - "+cancel("0"))},
+	"cancels-tasks-as-tasks":      {cancelledTask.with(cancelTask, "> "+cancel("2"))},
+	"retry-has-new-id":            {retried.with(`"id":2`, `"id":1`)},
 	"answers-match-requests":      {onStdio + `> {@"id":"a","result":{}}`, onStdio + `> {@"result":{}}`},
 	"ping-answered": {
 		onStdio.with(`"a","result":{}`, `"a","error":{"code":-32601,"message":"No"}`),
@@ -71,7 +82,7 @@ func TestClientFaults(t *testing.T) {
 	traces, err := suite()
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	var passed []string
-	for _, correct := range []script{onStdio, expired + session.with("s=1", "s=2", "s=1", "s=2"), statelessOnStdio, statelessOverHTTP} {
+	for _, correct := range []script{onStdio, expired + session.with("s=1", "s=2", "s=1", "s=2"), statelessOnStdio, statelessOverHTTP, cancelledTask, retried} {
 		passed = append(passed, testkit.IDs(correct.judge(t, spec.ClientSide), reports.Pass, spec.Advice)...)
 	}
 	NewWithT(t).Expect(clientFaults).To(HaveLen(len(traces.Client.IDs())))

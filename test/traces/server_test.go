@@ -1,6 +1,7 @@
 package traces_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,8 @@ import (
 const output, answered = "tools/output-matches-schema", "jsonrpc/request-answered"
 
 var wrongResult = strings.Replace(called, `"structuredContent":{"n":1}`, `"structuredContent":{"n":"1"}`, 1)
+
+var cutOff = session + then("POST s=1,v=2025-11-25 "+list, "200 t=text/event-stream", "end")
 
 const toolsChanged = `< {@"method":"notifications/tools/list_changed"}`
 
@@ -35,14 +38,16 @@ func TestServerFaults(t *testing.T) {
 		"a result across a change":  {output, ready + then("> "+list, "< "+listed, "> "+call, toolsChanged, "< "+wrongResult) + relist("integer")},
 		"a result of a task": {output, ready + then("> "+list, "< "+listed, `> {@"id":2,"method":"tools/call","params":{"name":"count","task":{}}}`, `< {@"id":2,"result":{"task":{"taskId":"t"}}}`,
 			`> {@"id":3,"method":"tasks/result","params":{"taskId":"t"}}`, `< {@"id":3,"result":{"content":[]}}`)},
-		"a crash of a tool":    {"tools/no-crash", onStdio.with(called, `{@"id":2,"result":{"isError":true,"content":[{"type":"text","text":"Cannot read properties of null"}]}}`)},
-		"a listed schema":      {"tools/input-schema-valid", onStdio.with(`"type":"string"`, `"type":"text"`)},
-		"an exit":              {answered, ready + then("> "+call, "crash")},
-		"a hang":               {answered, ready + then("> "+list, "wait")},
-		"a ping behind a tool": {answered, ready + then("> "+call, `> {@"id":9,"method":"ping"}`, "wait")},
-		"an empty response":    {answered, opening + then("POST v=2025-11-25 "+list, "200", "end")},
-		"a second response":    {"jsonrpc/one-answer", onStdio + script("< "+listed)},
-		"a late first fault":   {"schema/message-valid", onStdio.with(`"content":[`, `"content":[7,`) + "junk afterwards"},
+		"a crash of a tool":                {"tools/no-crash", onStdio.with(called, `{@"id":2,"result":{"isError":true,"content":[{"type":"text","text":"Cannot read properties of null"}]}}`)},
+		"a listed schema":                  {"tools/input-schema-valid", onStdio.with(`"type":"string"`, `"type":"text"`)},
+		"an exit":                          {answered, ready + then("> "+call, "crash")},
+		"a hang":                           {answered, ready + then("> "+list, "wait")},
+		"a ping behind a tool":             {answered, ready + then("> "+call, `> {@"id":9,"method":"ping"}`, "wait")},
+		"an empty response":                {answered, opening + then("POST v=2025-11-25 "+list, "200", "end")},
+		"an empty stream":                  {answered, cutOff},
+		"an empty stream, cancelled later": {answered, cutOff + then("POST s=1,v=2025-11-25 "+cancel("1"), "202", "end")},
+		"a second response":                {"jsonrpc/one-answer", onStdio + script("< "+listed)},
+		"a late first fault":               {"schema/message-valid", onStdio.with(`"content":[`, `"content":[7,`) + "junk afterwards"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := script(strings.Replace(string(fault.script), `"tools":{"listChanged":true}`, `"tools":{"listChanged":true},"tasks":{}`, 1))
@@ -59,6 +64,7 @@ func TestWhatIsNotHeldAgainstTheServer(t *testing.T) {
 		"a slow tool":                         onStdio.with("< "+called, "", `"p"}}}`, `"q"}}}`) + "wait",
 		"a request that was cancelled":        onStdio + "wait\ncrash",
 		"a client that hangs up":              opening + then("POST v=2025-11-25 "+list, "hangup"),
+		"a stream of an expired session":      cutOff + script(fmt.Sprintf(ping, 6)),
 		"a gateway's error":                   opening + then("POST v=2025-11-25 "+list, "502", "end"),
 		"a call across a change of tools":     ready + then("> "+list, "< "+listed, "> "+call, toolsChanged) + relist("string") + then("< "+called),
 		"a call before a change of tools":     ready + then("> "+call, "< "+called, toolsChanged) + relist("string"),

@@ -46,6 +46,8 @@ type connection struct {
 	lists           map[string][]*transcript.Reply // their pages so far
 	abandoned       []*transcript.Event
 	hasGap, isEnded bool
+	// unlessExpired gives the verdicts that wait for the next HTTP status.
+	unlessExpired []func()
 }
 
 func (j *Judge) newConnection(transport spec.Transport, revision spec.Revision) *connection {
@@ -213,6 +215,7 @@ func (c *connection) lose() {
 
 // close is the end of a connection of a recording.
 func (c *connection) close() {
+	c.settleStreams(false)
 	if c.isEnded || c.hasGap {
 		return
 	}

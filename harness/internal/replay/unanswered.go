@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -113,33 +114,50 @@ func (c *connection) timeOut(requests []*transcript.Event, at time.Time) {
 	}
 }
 
-// endExchange accounts for the requests that an HTTP response has ended without answering. isOver is set once the client has ended the session.
-func (c *connection) endExchange(end *transcript.Event, mayResume, isOver bool) {
-	x, requests := end.HTTP, c.awaited()
-	isOnlyStream := c.transport == spec.SSE && x.Method == http.MethodGet
+// endExchange accounts for the requests that an HTTP response has ended without answering.
+func (s *session) endExchange(end *transcript.Event, mayResume bool) {
+	x, requests := end.HTTP, s.awaited()
+	isOnlyStream := s.transport == spec.SSE && x.Method == http.MethodGet
 	if !isOnlyStream {
 		requests = slices.DeleteFunc(requests, func(request *transcript.Event) bool { return request.HTTP != x })
 	}
 	switch status := x.Status; {
-	case c.hasGap, c.transport == spec.SSE && !isOnlyStream && status/100 == 2:
-	case end.ByClient, isOver:
-		c.timeOut(requests, end.Time)
+	case s.hasGap, s.transport == spec.SSE && !isOnlyStream && status/100 == 2:
+	case end.ByClient, s.deleted:
+		s.timeOut(requests, end.Time)
 	case status != 0 && status/100 != 2 && status != http.StatusInternalServerError:
 		// A redirect, a refusal, or a gateway's error: the request never got to the protocol, and may come again.
 		for _, request := range requests {
-			c.conversation.Forget(request)
+			s.conversation.Forget(request)
 		}
-	case mayResume && !isOnlyStream && !c.conversation.Revision.IsStateless():
+	case mayResume && !isOnlyStream && !s.conversation.Revision.IsStateless():
 		for _, request := range requests {
-			c.abandon(request)
+			s.abandon(request)
 		}
-	case end.Note != "":
-		c.giveUp(requests, end.Time, end.Note)
 	case isOnlyStream:
-		c.giveUp(requests, end.Time, "the server closed the event stream")
+		s.giveUp(requests, end.Time, cmp.Or(end.Note, "the server closed the event stream"))
 	default:
-		c.giveUp(requests, end.Time, fmt.Sprintf("the HTTP response, with status %d, held no JSON-RPC response", status))
+		why := cmp.Or(end.Note, fmt.Sprintf("the HTTP response, with status %d, held no JSON-RPC response", status))
+		if s.key == "" || !x.IsStream() {
+			s.giveUp(requests, end.Time, why)
+			return
+		}
+		// A server may end a stream because the session has expired, which only the next status shows.
+		for _, request := range requests {
+			s.abandon(request)
+		}
+		s.unlessExpired = append(s.unlessExpired, func() { s.giveUp(requests, end.Time, why) })
 	}
+}
+
+// settleStreams judges the streams that ended without an answer, once it is known whether the session had expired.
+func (c *connection) settleStreams(hasExpired bool) {
+	for _, giveUp := range c.unlessExpired {
+		if !hasExpired {
+			giveUp()
+		}
+	}
+	c.unlessExpired = nil
 }
 
 // hasUnknownRevision reports whether the handshake has agreed to one. A client that then only leaves is still judged.

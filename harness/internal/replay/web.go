@@ -71,6 +71,9 @@ func (w *web) add(e *transcript.Event, line *tracefile.Line) {
 		}
 		return
 	}
+	if e.Kind == transcript.Status {
+		s.settleStreams(x.Status == http.StatusNotFound)
+	}
 	wasSettled := s.opening != nil
 	s.record(e)
 	r.hasEventID = r.hasEventID || (e.SSE != nil && e.SSE.ID != "")
@@ -89,7 +92,7 @@ func (w *web) add(e *transcript.Event, line *tracefile.Line) {
 		if id := x.Sent.Message.ID(); s.partial && x.Sent.Message.IsRequest() && w.cancelled.remove(idKey(id)) {
 			s.abandon(s.request(id))
 		}
-		s.endExchange(e, r.hasEventID, s.deleted)
+		s.endExchange(e, r.hasEventID)
 		if isEnd := (x.Method == http.MethodDelete && x.Status/100 == 2) || (s.transport == spec.SSE && x.Method == http.MethodGet); isEnd && s.key != "" {
 			w.sessions.remove(s.key)
 			w.ended.put(s.key, true)
