@@ -26,13 +26,16 @@ const (
 var (
 	rounds       = flag.Int("rounds", 7, "runs of each command; the median counts")
 	officialNode = flag.String("official-node", "node", "the Node.js that runs the official suite, which needs 22 or later")
+	firstRelease = flag.String("first-release", "", "the binary of the first release, to measure beside this one")
 )
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == serveArgument {
 		serveSpecimen(os.Args[2:])
 	}
-	flag.Parse()
+	if flag.Parse(); *firstRelease == "" {
+		log.Fatal("give -first-release")
+	}
 	if err := run(); err != nil {
 		log.Fatal(err)
 	}
@@ -49,7 +52,7 @@ func run() error {
 		return fmt.Errorf("%w: %s", err, output)
 	}
 	fmt.Printf("%d cores, %s, medians of %d\n\n| Work | Measured | Target |\n|---|---|---|\n", runtime.NumCPU(), runtime.Version(), *rounds)
-	for _, row := range []func() error{b.besideOfficial, b.launches, b.latency, b.specimen, b.manyTools} {
+	for _, row := range []func() error{b.besideOfficial, b.launches, b.silence, b.latency, b.specimen, b.manyTools} {
 		if err := row(); err != nil {
 			return err
 		}
@@ -60,6 +63,11 @@ func run() error {
 type bench struct{ dir, binary string }
 
 func (b bench) judge(args ...string) []string { return append([]string{b.binary, "run"}, args...) }
+
+// byFirstRelease turns a command of this binary into the same one of the first release.
+func byFirstRelease(command []string) []string {
+	return append([]string{absolute(*firstRelease)}, command[1:]...)
+}
 
 func reference(name string) string {
 	return absolute(fieldServers + "/node_modules/@modelcontextprotocol/server-" + name + "/dist/index.js")
@@ -76,7 +84,7 @@ func (b bench) besideOfficial() error {
 		return err
 	}
 	ours, theirs := costs[0], costs[1]
-	fmt.Printf("| server-everything over HTTP, beside the official suite | %s against %s: %.2f of its time, %.2f of its memory | 0.25 and 0.33 |\n",
+	fmt.Printf("| server-everything over HTTP, beside the official suite | %s against %s: %.2f of its time, %.2f of its memory | 0.2 and 0.25 |\n",
 		ours, theirs, ours.seconds/theirs.seconds, ours.megabytes/theirs.megabytes)
 	return nil
 }
@@ -94,13 +102,24 @@ func (b bench) launches() error {
 	launches := bytes.Count(events, []byte(`"kind":"exit"`))
 	// With no input, the server starts and exits: that is what a launch costs.
 	bare := append([]string{"sh", "-c", fmt.Sprintf(`seq %d | xargs -P %d -I {} "$@"`, launches, runtime.NumCPU()), "sh"}, server...)
-	costs, err := b.measure(judging, server, bare)
+	judging = b.judge(append([]string{"--"}, server...)...)
+	costs, err := b.measure(judging, bare, byFirstRelease(judging))
 	if err != nil {
 		return err
 	}
-	startup := costs[1].seconds
-	fmt.Printf("| server-memory on stdio, which starts in %.2f s | %d launches, %.2f s; the launches alone, one on each core, %.2f s | 20 launches, %.2f s |\n",
-		startup, launches, costs[0].seconds, costs[2].seconds, 1.25*float64(launches)*startup/float64(runtime.NumCPU())+0.2)
+	fmt.Printf("| server-memory on stdio | %d launches in %.2f s: %.2f× the launches alone, one on each core, and %.2f of the first release's time | 12, 1.1× and 0.75 |\n",
+		launches, costs[0].seconds, costs[0].seconds/costs[1].seconds, costs[0].seconds/costs[2].seconds)
+	return nil
+}
+
+func (b bench) silence() error {
+	const timeout = 10 * time.Second
+	began := time.Now()
+	output, _ := exec.Command(b.binary, "run", "--startup-timeout", timeout.String(), "--", "sleep", "600").Output() // it has no verdict
+	if !bytes.Contains(output, []byte("--startup-timeout")) {
+		return fmt.Errorf("the run on a silent server did not time out: %s", output)
+	}
+	fmt.Printf("| A server that never answers, in one run | %.2f× a `--startup-timeout` of %s | 1.25× |\n", time.Since(began).Seconds()/timeout.Seconds(), timeout)
 	return nil
 }
 
@@ -123,13 +142,23 @@ func (b bench) specimen() error {
 }
 
 func (b bench) manyTools() error {
-	costs, err := b.onSpecimens(nil, specimenShape{tools: 1000}, specimenShape{tools: 10_000})
-	if err == nil {
-		few, many := costs[0], costs[1]
-		fmt.Printf("| 10,000 tools against 1,000, both eras | %s against %s: %.1f× the time, %.1f× the memory | 11× each |\n",
-			many, few, many.seconds/few.seconds, many.megabytes/few.megabytes)
+	var commands [][]string
+	for _, tools := range []int{1000, 10_000} {
+		url, stop, err := field.Serve("/mcp", specimenShape{tools: tools}.command()...)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		commands = append(commands, b.judge(url))
 	}
-	return err
+	costs, err := b.measure(append(commands, byFirstRelease(commands[1]))...)
+	if err != nil {
+		return err
+	}
+	few, many, before := costs[0], costs[1], costs[2]
+	fmt.Printf("| 10,000 tools against 1,000, both eras | %.1f× the time, %.1f× the memory | 11× each |\n", many.seconds/few.seconds, many.megabytes/few.megabytes)
+	fmt.Printf("| 10,000 tools, beside the first release | %s against %s: %.2f of its time | 0.33 |\n", many, before, many.seconds/before.seconds)
+	return nil
 }
 
 func (b bench) onSpecimens(flags []string, shapes ...specimenShape) ([]cost, error) {

@@ -4,6 +4,7 @@ package clientfile
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -76,14 +77,14 @@ func Read(path string, names []string, given Given) ([]Server, error) {
 		return nil, err
 	}
 	var leftOut error
-	var known []string
+	known := map[string]bool{}
 	var servers []Server
 	for _, entry := range entries {
 		name := entry.Key.Value
-		if slices.Contains(known, name) {
+		if known[name] {
 			return nil, entry.Key.Errorf("two servers are named %q", name)
 		}
-		if known = append(known, name); len(names) > 0 && !slices.Contains(names, name) {
+		if known[name] = true; len(names) > 0 && !slices.Contains(names, name) {
 			continue
 		}
 		keys, err := f.client.keys(entry)
@@ -108,8 +109,8 @@ func Read(path string, names []string, given Given) ([]Server, error) {
 		servers = append(servers, Server{name, entry.Key.Place(), target})
 	}
 	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s: no server is named %q: %s", path, name, userfile.Suggest(name, known))
+		if !known[name] {
+			return nil, fmt.Errorf("%s: no server is named %q: %s", path, name, userfile.Suggest(name, slices.Sorted(maps.Keys(known))))
 		}
 	}
 	if len(servers) == 0 {
