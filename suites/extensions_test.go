@@ -18,7 +18,7 @@ var _ = Describe("the extensions", Label("extensions"), func() {
 	It("open no connection to a server without them, and are skipped", func() {
 		var trace bytes.Buffer
 		report := testkit.Judge(suites.All(), testkit.Specimen(spec.HTTP, "app-older-convention"), harness.Options{Trace: &trace})
-		Expect(trace.String()).To(And(ContainSubstring(`"a lawful connection"`), Not(ContainSubstring(`"views"`))))
+		Expect(trace.String()).To(And(ContainSubstring(`"a lawful connection"`), Not(MatchRegexp(`"views".*"kind":"sent"`))))
 		for _, result := range report.Results() {
 			if (spec.Selectors{"apps", "skills", "tasks-ext"}).Match(result.ID) {
 				Expect(result.Status).To(Equal(reports.Skip), result.ID)

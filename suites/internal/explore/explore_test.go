@@ -289,6 +289,26 @@ func TestTakesNoOlderIDOrSecretFromAResult(t *testing.T) {
 	g.Expect(calls).NotTo(ContainElement(MatchRegexp(`^delete.*OLD|hidden|example`)))
 }
 
+func TestChainsThingsWithPlainNames(t *testing.T) {
+	s, ids := &server{}, 0
+	next := func(format string) func(object) string {
+		return func(object) string { ids++; return fmt.Sprintf(format, ids) }
+	}
+	const listID = `"list_id":{"type":"string"}`
+	s.add("create_list", "", nil, next(`{"id":"list-%d"}`))
+	s.add("add_to_list", listID, []string{"list_id"}, next(`{"items":[{"id":"item-%d"}]}`))
+	s.add("log_time", listID, []string{"list_id"}, next(`{"id":"entry-%d"}`))
+	s.add("update_item", `"item_id":{"type":"string"}`, []string{"item_id"}, succeed)
+	s.add("delete_list", listID, []string{"list_id"}, succeed)
+	s.add("delete_entry", `"entry_id":{"type":"string","description":"From log_time."}`, []string{"entry_id"}, succeed)
+	g, calls := NewWithT(t), s.run()
+	first := func(prefix string) string {
+		return calls[slices.IndexFunc(calls, func(call string) bool { return strings.HasPrefix(call, prefix) })]
+	}
+	g.Expect(first("update_item")).To(ContainSubstring("item-"))
+	g.Expect(first("delete")).To(HavePrefix(`delete_entry {"entry_id":"entry-`))
+}
+
 func TestKeepsToItsCalls(t *testing.T) {
 	s, left := &server{}, 5
 	o := s.add("list_things", `"a":{"type":"string"},"b":{"type":"string"}`, nil, func(object) string { left--; return "Done." })

@@ -15,7 +15,7 @@ func (t *Tour) learn(s *step, result any, sent []madeUp) {
 	o, m := s.op, t.memory
 	var ids, all []*known
 	o.figures = nil
-	values := valuesIn(result, o.noun, t.nouns)
+	values := t.valuesIn(result, o.noun)
 	product := onlyNewKind(values, s.uses)
 	for _, found := range values {
 		number := as[json.Number](found.data)

@@ -27,15 +27,15 @@ type sighting struct {
 
 // reader collects the values of a result that a later call might take.
 type reader struct {
-	noun   string
-	nouns  map[string]bool
-	found  []sighting
-	visits int
+	noun           string
+	nouns, idKinds map[string]bool
+	found          []sighting
+	visits         int
 }
 
 // valuesIn reads the result of a tool or a resource: its structured content, else its text as JSON or as prose, and its links.
-func valuesIn(result any, noun string, nouns map[string]bool) []sighting {
-	r, members := &reader{noun: noun, nouns: nouns}, as[Object](result)
+func (t *Tour) valuesIn(result any, noun string) []sighting {
+	r, members := &reader{noun: noun, nouns: t.nouns, idKinds: t.idKinds}, as[Object](result)
 	root := variables.Path{{Key: "result"}}
 	structured, isStructured := members["structuredContent"]
 	if isStructured {
@@ -57,7 +57,7 @@ func valuesIn(result any, noun string, nouns map[string]bool) []sighting {
 	return r.found
 }
 
-// wrappers hold things without saying what they are.
+// wrappers hold things without saying what they are, unless an argument such as item_id shows that one is a kind.
 var wrappers = []string{"", "result", "data", "item", "value", "entry", "row", "record", "node", "edge", "match", "hit", "created", "updated"}
 
 // Secrets are not passed on, since a finding shows its request. They are told by the words before them, or by how they start.
@@ -75,7 +75,7 @@ func (r *reader) walk(data any, name, holder string, at variables.Path) {
 	}
 	switch data := data.(type) {
 	case Object:
-		if word := last(singularsOf(name)); !slices.Contains(wrappers, word) {
+		if word := last(singularsOf(name)); r.idKinds[word] || !slices.Contains(wrappers, word) {
 			holder = word
 		}
 		for _, key := range slices.Sorted(maps.Keys(data)) {

@@ -18,13 +18,14 @@ type Tour struct {
 	// Serial counts the writes of all tours of one server, so that the names of one do not collide with those of another.
 	Serial *int
 
-	memory *memory
-	nouns  map[string]bool
-	saved  []sighting
-	share  time.Duration
-	steps  int
-	writes []*step
-	reads  []*Operation
+	memory  *memory
+	nouns   map[string]bool
+	idKinds map[string]bool // such as "item", if an argument is named item_id
+	saved   []sighting
+	share   time.Duration
+	steps   int
+	writes  []*step
+	reads   []*Operation
 	// keptCalls is how many calls of each read are kept for later.
 	keptCalls int
 	readers   map[string][]*Operation // by the kinds of thing that they read
@@ -68,8 +69,11 @@ func (t *Tour) Run() {
 	t.keptCalls = 0
 	for _, last := range []effect{ends, deletes} {
 		// Children were made after their parents, and have to go first.
-		operations := t.with(last)
-		slices.SortStableFunc(operations, func(a, b *Operation) int { return t.firstMade(b.noun) - t.firstMade(a.noun) })
+		operations, madeAt := t.with(last), map[*Operation]int{}
+		for _, o := range operations {
+			madeAt[o] = t.firstMade(o)
+		}
+		slices.SortStableFunc(operations, func(a, b *Operation) int { return madeAt[b] - madeAt[a] })
 		for _, o := range operations {
 			t.findFirstCall(o, true)
 			t.cover(o)
@@ -98,9 +102,14 @@ func (t *Tour) prepare() {
 		t.Serial = new(int)
 	}
 	t.readSaved()
-	t.nouns = Nouns(t.Operations)
+	t.nouns, t.idKinds = Nouns(t.Operations), map[string]bool{}
 	for _, o := range t.Operations {
 		o.prepare(t.nouns)
+		for _, f := range o.fields {
+			if f.key == f.kind+" id" {
+				t.idKinds[f.kind] = true
+			}
+		}
 	}
 }
 
@@ -157,9 +166,16 @@ func (t *Tour) with(effects ...effect) (operations []*Operation) {
 	return operations
 }
 
-// firstMade is the number of the call that made the first thing of a kind, or 0.
-func (t *Tour) firstMade(kind string) int {
-	for _, g := range t.memory.byKind[kind] {
+// firstMade is the number of the call that made the first thing of the kind that an operation works on, or 0.
+func (t *Tour) firstMade(o *Operation) int {
+	groups := slices.Clip(t.memory.byKind[o.noun])
+	// Its creator may have another noun, as log_time has for delete_entry.
+	for _, f := range o.fields {
+		if matches := t.memory.matches(o, f); f.refers && len(matches) > 0 && matches[0].score >= plausible {
+			groups = append(groups, matches[0].group)
+		}
+	}
+	for _, g := range groups {
 		if i := slices.IndexFunc(g.values, func(k *known) bool { return k.made }); i >= 0 {
 			return g.values[i].from.number
 		}

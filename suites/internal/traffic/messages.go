@@ -100,7 +100,7 @@ func IsIDOrToken(v transcript.Value) bool { return v.IsString() || v.IsInteger()
 func PromptEchoes(e *transcript.Event, at transcript.Value) bool {
 	if _, isPrompt := e.ResultOf("prompts/get"); isPrompt {
 		for _, argument := range e.Request.Message.Params().Get("arguments").Members() {
-			if argument.IsString() && strings.HasPrefix(at.Text(), strings.TrimSpace(argument.Text())) {
+			if argument.IsString() && strings.HasPrefix(strings.TrimSpace(at.Text()), strings.TrimSpace(argument.Text())) {
 				return true
 			}
 		}
