@@ -18,7 +18,7 @@ var RequiredToolsWork = &Check{
 	Rule:    "Each tool that --require-tools matches, or that --call gives arguments, works. This is your demand: the specification lets any call fail.",
 	Sends:   "The allowed calls.",
 	Passes:  "The tool succeeded at least once, and never crashed.",
-	Fix:     "Fix the tool, or give it what it needs with --call or a setup call.",
+	Fix:     "If the tool crashed, handle that input or refuse it with a reason. If it never succeeded, give it what it needs with --call or a setup call.",
 }
 
 func (c Calls) requiresAny() bool {

@@ -29,7 +29,7 @@ var gapWording = [gaps]string{
 	testable:    "that you could test",
 	locked:      "that need credentials",
 	unprobed:    "that take the probes of mcp-conform run",
-	blocked:     "blocked by a failure or a refusal",
+	blocked:     "blocked by a failure or a refusal (see -v)",
 	heldUp:      "held up by a disturbance",
 	absent:      "that nothing in the trace applies to",
 	unused:      "about features that the server did not use",

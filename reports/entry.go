@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -78,6 +79,12 @@ func entriesOf(runs []*Run) []*entry {
 		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), cmp.Compare(a.Outcome, b.Outcome))
 	})
 	return entries
+}
+
+// repeats reports whether another requirement has failed on the very same messages.
+func (e *entry) repeats(other *entry) bool {
+	return e.ID != other.ID && e.Message == other.Message && len(e.Evidence) > 0 && reflect.DeepEqual(e.Evidence, other.Evidence) &&
+		slices.Equal(subjectNames(e.Failed), subjectNames(other.Failed))
 }
 
 func subjectNames(subjects []Subject) []string {

@@ -57,9 +57,16 @@ func (t *textWriter) entries(s *serverDigest) {
 	if t.verbose || s.isNarrowed {
 		inFull, inBrief = s.Findings(), nil
 	}
+	first := map[string]*entry{} // by message
 	for _, e := range inFull {
 		t.Gap()
 		t.heading(e)
+		// A crash fails both its own requirement and --require-tools.
+		if same := first[e.Message]; same != nil && !t.verbose && e.repeats(same) {
+			t.Line(indent, "The same finding as ", same.ID, ".")
+			continue
+		}
+		first[e.Message] = e
 		t.finding(e)
 	}
 	t.Gap()

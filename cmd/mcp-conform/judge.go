@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcp-conform/mcp-conform/internal/baresdk"
 	"github.com/mcp-conform/mcp-conform/internal/cli/config"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
@@ -71,6 +72,9 @@ func (r *runner) judgeTraces(ctx context.Context, side spec.Side) error {
 	report, err := traces.Judge(ctx, r.Options)
 	if err != nil {
 		return err
+	}
+	if side == spec.ServerSide {
+		baresdk.BuiltIn().Annotate(report)
 	}
 	for _, result := range report.Results() {
 		if result.Status == reports.Fail || result.Status == reports.Error {

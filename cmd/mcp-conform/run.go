@@ -29,6 +29,7 @@ const runUsage = `Usage:
 
 Examples:
   mcp-conform run -- node server.js
+  mcp-conform run --call-tools read-only -- python server.py
   mcp-conform run -H "Authorization: Bearer $TOKEN" https://example.com/mcp
   mcp-conform run --start 'npm start' --report junit=report.xml http://localhost:3000/mcp
   mcp-conform run --baseline known.yaml --update-baseline -- python server.py

@@ -56,8 +56,8 @@ func startSpecimen(quirk specimen.Quirk) (target harness.Target, stop func(), er
 func specimenCommand() *cobra.Command {
 	var overHTTP bool
 	command := &cobra.Command{
-		Use:    "specimen [QUIRK...]",
-		Hidden: true,
+		Use:   "specimen [FAULT...]",
+		Short: "Be the built-in server on stdio, to try things on",
 		RunE: func(_ *cobra.Command, quirks []string) error {
 			server, err := faults.New(quirks...)
 			if err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/spec"
 )
 
-// The field tests write this file, and fail where it is out of date. See docs/real-servers.md.
+// The field tests write this file, and fail where it is out of date. See CONTRIBUTING.md.
 //
 //go:embed table.json
 var stored []byte

@@ -5,7 +5,6 @@ import (
 
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
-	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 	"github.com/mcp-conform/mcp-conform/suites/internal/section"
@@ -131,8 +130,7 @@ func judgeInitializeParams(u *unopened) {
 		if !served || u.Transport() != spec.Stdio {
 			reply = u.send(initialize)
 		} else if reply = initialize(); !reply.IsResult() {
-			about.Untested(reports.Blocked, "The server had already served an initialize that lacked another field.")
-			continue
+			continue // it may be refused only for being the second
 		}
 		if served = !about.That(reply.IsRefusal(), reply, "Without %s, initialize %s.", field, probe.ServedOr(reply)); reply.IsLost() {
 			return

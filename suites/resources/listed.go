@@ -54,6 +54,7 @@ var noCrash = &harness.Check{
 	Sends:   "resources/read for a sample of the resources and templates. Variables get the server's suggestions, ids from other results, and unusual text.",
 	Passes:  "A result, or an error that gives a reason. The text of an uncaught exception fails, and so does an internal error for what the server itself has offered.",
 	Fix:     "Handle this URI, or refuse it with an error that says why.",
+	NotSeen: "No resource was read.",
 }
 
 // readAll explores resources and templates together, since the first may hold the ids that the second need.

@@ -31,7 +31,7 @@ type plantedServer struct {
 	launch func() launch
 	// needsOlderThings lists the tools that cannot succeed on what a run makes.
 	needsOlderThings []string
-	// proofs are bugs whose findings show that the SDK's wording is read. others run only where MCP_FIELD_ALL_BUGS is set.
+	// proofs are bugs whose findings show that the SDK's wording is read. The others, and a server without proofs, run only where MCP_FIELD_ALL_BUGS is set.
 	proofs map[string]string
 	others []string
 }
@@ -42,18 +42,40 @@ var plantedServers = []plantedServer{{
 	others: []string{"no-match-unstructured", "blocker-recursion", "purge-dots", "repeated-id-progress", "empty-notify-hang", "reopen-unassigned", "long-body-link", "unlabelled-notes"},
 }, {
 	name: "the calendar on fastmcp", needsOlderThings: []string{"book_room"},
-	launch: func() launch {
-		l := python()
-		l.args[1], l.env = "testdata/python/calendar_server.py", append(l.env, "FASTMCP_LOG_ENABLED=false")
-		return l
-	},
+	launch: onFastMCP("calendar_server.py"),
 	proofs: map[string]string{"no-slots-none": wrongOutput, "guest-sort": toolCrash},
 	others: []string{"reversed-range-assert", "ical-latin1", "resize-without-start", "duplicate-name-exits"},
 }, {
 	name: "the shop on go-sdk", launch: func() launch { return launch{args: []string{testkit.Build("test/field/testdata/shop")}} },
 	proofs: map[string]string{"split-line-oversell": wrongOutput, "null-items": toolCrash},
 	others: []string{"reprice-free-product", "refund-deadlock", "blank-query", "numeric-token", "overlapping-reports", "audit-on-stdout", "empty-details-message"},
+}, {
+	name: "the recipe box on the TypeScript SDK", launch: func() launch { return launch{args: []string{"node", "testdata/node/recipes.mjs"}} },
+	others: []string{
+		"dangling_recipe", "unawaited_activity", "undeclared_field", "regex_query", "scale_nan",
+		"btoa_unicode", "empty_unstructured", "console_log", "move_to_self", "prompt_optional",
+	},
+}, {
+	name: "the CRM on fastmcp", launch: onFastMCP("crm_server.py"),
+	others: []string{
+		"single_name", "null_account", "parent_cycle", "debug_print", "sort_none",
+		"delete_while_iterating", "naive_datetime", "lock_leak", "win_rate_zero", "resource_datetime",
+	},
+}, {
+	name: "the timesheet on go-sdk", launch: func() launch { return launch{args: []string{testkit.Build("test/field/testdata/timesheet")}} },
+	others: []string{
+		"void_deadlock", "link_by_number", "null_list", "budget_nan", "nil_labels",
+		"printf_warning", "offset_past_end", "zero_minutes", "orphan_invoice", "system_role",
+	},
 }}
+
+func onFastMCP(file string) func() launch {
+	return func() launch {
+		l := python()
+		l.args[1], l.env = "testdata/python/"+file, append(l.env, "FASTMCP_LOG_ENABLED=false")
+		return l
+	}
+}
 
 // explore returns the report, and the ids of the failed musts and of the findings in the author's code.
 func (s plantedServer) explore(bug string, only ...string) (*reports.Report, []string) {
@@ -65,7 +87,11 @@ func (s plantedServer) explore(bug string, only ...string) (*reports.Report, []s
 }
 
 var _ = Describe("exploring", Label("planted"), func() {
+	allBugs := os.Getenv("MCP_FIELD_ALL_BUGS") != ""
 	for _, s := range plantedServers {
+		if s.proofs == nil && !allBugs {
+			continue
+		}
 		It("finds nothing in "+s.name+", and gets its tools to succeed", func() {
 			report, findings := s.explore("")
 			Expect(findings).To(BeEmpty(), testkit.Text(report))
@@ -84,7 +110,7 @@ var _ = Describe("exploring", Label("planted"), func() {
 			})
 		}
 		for _, bug := range s.others {
-			if os.Getenv("MCP_FIELD_ALL_BUGS") != "" {
+			if allBugs {
 				It("finds "+bug+" in "+s.name, func() {
 					report, findings := s.explore(bug)
 					Expect(findings).NotTo(BeEmpty(), testkit.Text(report))

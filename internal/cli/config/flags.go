@@ -29,7 +29,12 @@ type flag struct {
 func (f flag) String() string { return "" }
 
 // Type is in ASCII, since pflag lines up its columns by bytes.
-func (f flag) Type() string { return strings.ReplaceAll(f.arg, "…", "...") }
+func (f flag) Type() string {
+	if f.shape == boolean {
+		return "bool" // which the help shows with no argument
+	}
+	return strings.ReplaceAll(f.arg, "…", "...")
+}
 
 func (f flag) Set(text string) error {
 	if !f.repeats() {

@@ -8,7 +8,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/internal/specimen"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/apps"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/calls"
-	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/client"
+	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/clientfeatures"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/core"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/features"
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults/hostile"
@@ -22,7 +22,7 @@ import (
 // All lists every fault and oddity.
 func All() []specimen.Quirk {
 	return slices.Concat(
-		core.Quirks(), schema.Quirks(), features.Quirks(), web.Quirks(), calls.Quirks(), client.Quirks(),
+		core.Quirks(), schema.Quirks(), features.Quirks(), web.Quirks(), calls.Quirks(), clientfeatures.Quirks(),
 		apps.Quirks(), skills.Quirks(), tasksext.Quirks(), release.Quirks(),
 	)
 }

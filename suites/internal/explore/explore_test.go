@@ -309,6 +309,14 @@ func TestChainsThingsWithPlainNames(t *testing.T) {
 	g.Expect(first("delete")).To(HavePrefix(`delete_entry {"entry_id":"entry-`))
 }
 
+func TestReadsAVerbAfterItsNoun(t *testing.T) {
+	s, ids := &server{}, 0
+	s.add("order_list", "", nil, succeed).ReadOnly = true
+	s.add("order_place", "", nil, func(object) string { ids++; return fmt.Sprintf(`{"id":"order-%d"}`, ids) })
+	s.add("order_advance", `"order_id":{"type":"string"}`, []string{"order_id"}, succeed)
+	NewWithT(t).Expect(s.run()).To(ContainElement(`order_advance {"order_id":"order-1"}`))
+}
+
 func TestKeepsToItsCalls(t *testing.T) {
 	s, left := &server{}, 5
 	o := s.add("list_things", `"a":{"type":"string"},"b":{"type":"string"}`, nil, func(object) string { left--; return "Done." })

@@ -154,11 +154,11 @@ var verbs = map[effect][]string{
 		"prune", "kill", "truncate", "flush", "terminate", "restart", "uninstall", "trash"},
 }
 
-// alsoNouns are no verbs at the end of a name, as in lend_book.
+// alsoNouns are no verbs at the end of a name, as in lend_book, unless they follow a known noun, as in order_place.
 var alsoNouns = []string{"book", "schedule", "place", "post", "log", "record", "store", "copy"}
 
 // classify goes by the first verb of the name, and takes the last word before a preposition for its object.
-func (o *Operation) classify() {
+func (o *Operation) classify(nouns map[string]bool) {
 	name := wordsOf(o.Name)
 	if i := slices.IndexFunc(name, func(word string) bool { return slices.Contains(prepositions, word) }); i > 0 {
 		name = name[:i]
@@ -168,7 +168,7 @@ func (o *Operation) classify() {
 		o.effect = creates
 	}
 	i := slices.IndexFunc(name, func(word string) bool { return effectOf(word) != reads })
-	if i == 0 || (i > 0 && (i < len(name)-1 || !slices.Contains(alsoNouns, name[i]))) {
+	if i == 0 || (i > 0 && (i < len(name)-1 || !slices.Contains(alsoNouns, name[i]) || nouns[singular(name[i-1])])) {
 		o.effect, name = effectOf(name[i]), slices.Delete(name, i, i+1)
 	}
 	if len(name) > 0 {

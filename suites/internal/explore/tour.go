@@ -122,9 +122,14 @@ func (t *Tour) readSaved() {
 
 // Nouns returns the kinds of thing that some operations create, or read or delete one by one.
 func Nouns(operations []*Operation) map[string]bool {
+	// The nouns of the plain names tell how to read the others.
+	return nounsGiven(operations, nounsGiven(operations, nil))
+}
+
+func nounsGiven(operations []*Operation, known map[string]bool) map[string]bool {
 	nouns := map[string]bool{}
 	for _, o := range operations {
-		if o.classify(); o.noun != "" && len(wordsOf(o.Name)) > 1 && (o.effect == creates || o.effect >= ends || hasAny(wordsOf(o.Name), "get", "list")) {
+		if o.classify(known); o.noun != "" && len(wordsOf(o.Name)) > 1 && (o.effect == creates || o.effect >= ends || hasAny(wordsOf(o.Name), "get", "list")) {
 			nouns[o.noun] = true
 		}
 	}
@@ -136,7 +141,7 @@ func Nouns(operations []*Operation) map[string]bool {
 func (o *Operation) FirstArguments(nouns map[string]bool, saved map[string]any, members ...[]string) (Object, error) {
 	t := &Tour{Saved: saved}
 	t.prepare()
-	o.classify()
+	o.classify(nouns)
 	o.fields = nil
 	if o.prepare(nouns); o.Problem != nil {
 		return nil, o.Problem

@@ -42,9 +42,3 @@ func (s Schemas) Judge(j harness.Judge, definition string, value transcript.Valu
 	}
 	return err == nil && len(violations) == 0
 }
-
-// Fits is [Schemas.Judge] without a verdict.
-func (s Schemas) Fits(definition string, value transcript.Value) bool {
-	violations, err := s.definitions.Validate(value.Event().Revision, definition, value.Data())
-	return err == nil && len(violations) == 0
-}

@@ -1,4 +1,4 @@
-package client
+package clientfeatures
 
 import (
 	"crypto/rand"

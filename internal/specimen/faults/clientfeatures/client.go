@@ -1,5 +1,5 @@
-// Package client has the quirks of sampling, elicitation, roots and tasks.
-package client
+// Package clientfeatures has the quirks of sampling, elicitation, roots and tasks.
+package clientfeatures
 
 import (
 	"slices"
