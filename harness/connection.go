@@ -74,6 +74,7 @@ func (c *connection) observe(conn *client.Conn, event *transcript.Event) {
 		}
 		c.watch(event)
 		t.logCall(event)
+		t.run.lists.note(event)
 		if calls := t.run.calls.count(event); calls > 0 && t.run.options.Calling != nil {
 			t.run.mu.Lock()
 			defer t.run.mu.Unlock()

@@ -31,6 +31,21 @@ func (l *Listing) Last() *transcript.Reply { return l.Pages[len(l.Pages)-1] }
 type listCache struct {
 	listings sync.Map // *sharedListing, by listingKey
 	tooLong  sync.Map // the limit that a list passed, by method
+	costly   sync.Map // the methods that have had a page of more than costlyPage
+}
+
+const costlyPage = 512 << 10
+
+func (l *listCache) note(e *transcript.Event) {
+	if len(e.Raw) > costlyPage && e.IsAnswer() && spec.MethodNamed(e.Method()).IsList() {
+		l.costly.Store(e.Method(), true)
+	}
+}
+
+// IsCostly reports whether a list has had a very large page. A scenario that needs just any request should then take another.
+func (c *Conn) IsCostly(method string) bool {
+	_, costly := c.try.run.lists.costly.Load(method)
+	return costly
 }
 
 type listingKey struct {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync/atomic"
 
 	"github.com/mcp-conform/mcp-conform/internal/specimen/faults"
 
@@ -80,6 +81,23 @@ var _ = DescribeTable("a default run on stdio takes at most 12 launches, for a s
 	Entry("has no handshake", "stateless-only"),
 	Entry("is lax in the usual ways", "handshake-only", "serve-before-initialize", "lax-initialize", "ignore-garbage", "initialize-again"),
 )
+
+var _ = It("asks for a huge list of tools less often than for a small one", Label("correct"), func() {
+	listsOf := func(tools int) int32 {
+		server, err := faults.New()
+		Expect(err).NotTo(HaveOccurred())
+		server.AddTools(tools)
+		var lists atomic.Int32
+		server.Wrap("tools/list", func(_ *specimen.Call, next func() harness.Object) harness.Object {
+			lists.Add(1)
+			return next()
+		})
+		report := testkit.Judge(suites.All(), harness.Target{URL: testkit.Serve(server.Handler()) + "/mcp"}, harness.Options{Revisions: spec.Only(spec.V20251125)})
+		Expect(report.Verdict).To(Equal(reports.VerdictPass), testkit.Text(report))
+		return lists.Load()
+	}
+	Expect(listsOf(2500)).To(BeNumerically("<", listsOf(0)-3))
+})
 
 var _ = It("has a fault for every checked requirement", Label("ledger"), func() {
 	unproven := checkedIDs()

@@ -61,7 +61,7 @@ func calls(c *harness.Conn, methods ...string) (all []request) {
 }
 
 func theProbe(c *harness.Conn) []request  { return calls(c, c.Server().ProbeMethod) }
-func firstList(c *harness.Conn) []request { return calls(c, probe.OrdinaryRequest(c.Server())) }
+func firstList(c *harness.Conn) []request { return calls(c, probe.OrdinaryRequest(c)) }
 
 func methodWithSlash(c *harness.Conn) []request {
 	switch {

@@ -39,7 +39,7 @@ var getStream = &harness.Check{
 		case c.That(!reply.IsLost() && isStandalone(reply.Request.HTTP), reply, "The GET got %s, which is neither an event stream nor 405.", reply):
 			// Traffic beside the open stream, for the watchers of what goes where.
 			c.Probe(harness.Meta("progressToken", "conform-beside-get"))
-			if list := probe.OrdinaryRequest(c.Server()); list != c.Server().ProbeMethod {
+			if list := probe.OrdinaryRequest(c); list != c.Server().ProbeMethod {
 				c.Call(list, nil)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness"
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 )
 
 // Parts lists the area's requirements and the code that judges them.
@@ -26,8 +27,8 @@ var (
 // callStreamed sends probe requests until one is answered on a stream, and returns the last reply.
 func callStreamed(c *harness.Conn) (reply *transcript.Reply, streamed bool) {
 	methods := []string{c.Server().ProbeMethod}
-	if c.Declares("tools") && methods[0] != "tools/list" {
-		methods = append(methods, "tools/list")
+	if list := probe.OrdinaryRequest(c); c.Declares("tools") && list != methods[0] {
+		methods = append(methods, list)
 	}
 	for _, method := range methods {
 		reply = c.Call(method, nil)

@@ -36,7 +36,7 @@ var requestBeforeInitialized = &harness.Check{
 
 // judgeRequestBeforeInitialized takes a connection on which initialize has just been served.
 func judgeRequestBeforeInitialized(c *harness.Conn) {
-	method := probe.OrdinaryRequest(c.Server())
+	method := probe.OrdinaryRequest(c)
 	reply := c.Call(method, nil, harness.Breaking("it sends a request before notifications/initialized"))
 	if !judgeSurvival(c, c.For(requestBeforeInitialized), reply, method+" before notifications/initialized", func() { c.Initialized() }) {
 		return

@@ -93,7 +93,7 @@ var requiredMeta = &harness.Check{
 	Start:  harness.Unopened,
 	Judges: []*harness.Check{requiredMetaStatus, nothingRemembered},
 	Run: func(c *harness.Conn) {
-		method, conn := probe.OrdinaryRequest(c.Server()), c
+		method, conn := probe.OrdinaryRequest(c), c
 		for i, gap := range []metaGap{
 			{"clientCapabilities", harness.WithoutMeta(spec.MetaCapabilities), false},
 			{"protocolVersion", harness.WithoutMeta(spec.MetaVersion), true},
@@ -170,7 +170,7 @@ var unsupportedVersion = &harness.Check{
 	Start:     harness.Unopened,
 	Judges:    []*harness.Check{unsupportedVersionData, nothingRemembered},
 	Run: func(c *harness.Conn) {
-		method, conn := probe.OrdinaryRequest(c.Server()), c
+		method, conn := probe.OrdinaryRequest(c), c
 		for _, when := range []string{"first request", "later request"} {
 			reply := conn.Call(method, nil, harness.Meta(spec.MetaVersion, bogusVersion))
 			if when == "first request" && !reply.IsLost() {
@@ -214,7 +214,7 @@ var clientInfoIgnored = &harness.Check{
 	Passes:    "All three are served.",
 	Fix:       "Use clientInfo for logs and display only.",
 	Run: func(c *harness.Conn) {
-		method := probe.OrdinaryRequest(c.Server())
+		method := probe.OrdinaryRequest(c)
 		c.Given(probe.CallRetrying(c, method, nil)).To(harness.BeAResult(), "There is no control.")
 		without := probe.CallRetrying(c, method, nil, harness.WithoutMeta(spec.MetaClientInfo))
 		c.Expect(without).To(harness.BeAResult(), "The request had no clientInfo.")

@@ -9,6 +9,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/reports"
 	"github.com/mcp-conform/mcp-conform/spec"
+	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 	"github.com/mcp-conform/mcp-conform/suites/internal/section"
 	"github.com/mcp-conform/mcp-conform/suites/internal/toolcall"
 	"github.com/mcp-conform/mcp-conform/suites/internal/traffic"
@@ -60,7 +61,7 @@ var fieldIgnored = &harness.Check{
 	Run: func(c *harness.Conn) {
 		method := c.Server().ProbeMethod
 		if c.Declares("tools") {
-			method = "tools/list"
+			method = probe.OrdinaryRequest(c)
 		}
 		if c.Declares("tasks.requests." + strings.ReplaceAll(method, "/", ".")) {
 			c.Skip("The server declares tasks for %s.", method)

@@ -77,7 +77,7 @@ func probeUnknown(c *harness.Conn, method string) {
 
 // probeOtherMethods gives the watcher results that a server might make tasks of.
 func probeOtherMethods(c *harness.Conn) {
-	features.Call(c, probe.OrdinaryRequest(c.Server()), nil, taskrun.Declaring)
+	features.Call(c, probe.OrdinaryRequest(c), nil, taskrun.Declaring)
 	if uris := features.ResourceSample(c); len(uris) > 0 {
 		features.Call(c, "resources/read", harness.Object{"uri": uris[0]}, taskrun.Declaring)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/mcp-conform/mcp-conform/harness/transcript"
 	"github.com/mcp-conform/mcp-conform/spec"
 	"github.com/mcp-conform/mcp-conform/suites/internal/features"
+	"github.com/mcp-conform/mcp-conform/suites/internal/probe"
 )
 
 var loggingChecks = []*harness.Check{loggingBadLevel, loggingLevelRespected, loggingOnlyWhenAsked}
@@ -27,7 +28,7 @@ var loggingBadLevel = &harness.Check{
 	Run: func(c *harness.Conn) {
 		ask := func(level string, options ...harness.Option) *transcript.Reply {
 			if c.Revision().IsStateless() {
-				return c.Call(loggingCarrier(c), nil, append(options, harness.Meta(spec.MetaLogLevel, level))...)
+				return c.Call(probe.OrdinaryRequest(c), nil, append(options, harness.Meta(spec.MetaLogLevel, level))...)
 			}
 			return c.Call("logging/setLevel", harness.Object{"level": level}, options...)
 		}
@@ -35,14 +36,6 @@ var loggingBadLevel = &harness.Check{
 		reply := ask("deafening", harness.Breaking("it asks for a log level that does not exist"))
 		c.That(reply.Code() == spec.CodeInvalidParams, reply, `Asking for the log level "deafening" got %s.`, reply)
 	},
-}
-
-// loggingCarrier is a method without parameters that reaches the server's own code, where there is one.
-func loggingCarrier(c *harness.Conn) string {
-	if lists := features.Declared(c.Server()); len(lists) > 0 {
-		return lists[0].Name
-	}
-	return c.Server().ProbeMethod
 }
 
 var loggingLevelRespected = &harness.Check{
@@ -58,7 +51,7 @@ var loggingLevelRespected = &harness.Check{
 	Run: func(c *harness.Conn) {
 		// A level that is set in a session would outlast the scenario.
 		if c.Revision().IsStateless() {
-			features.Call(c, loggingCarrier(c), nil, harness.Meta(spec.MetaLogLevel, "warning"))
+			features.Call(c, probe.OrdinaryRequest(c), nil, harness.Meta(spec.MetaLogLevel, "warning"))
 		}
 	},
 	Watch: func(w *harness.Watch) func(*transcript.Event) {

@@ -3,6 +3,7 @@ package probe
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/mcp-conform/mcp-conform/harness"
@@ -35,18 +36,21 @@ func EndsInTime(c *harness.Conn, request *harness.Pending) bool {
 }
 
 // FirstList returns the list method of the first feature that the server declares, or "".
-func FirstList(server *transcript.Server) string {
+func FirstList(server *transcript.Server) string { return cmp.Or(declaredLists(server)...) }
+
+func declaredLists(server *transcript.Server) (methods []string) {
 	for _, feature := range []string{"tools", "prompts", "resources"} {
 		if server.Declares(feature) {
-			return feature + "/list"
+			methods = append(methods, feature+"/list")
 		}
 	}
-	return ""
+	return methods
 }
 
-// OrdinaryRequest returns a method without parameters that is part of normal operation, if the server has one.
-func OrdinaryRequest(server *transcript.Server) string {
-	return cmp.Or(FirstList(server), server.ProbeMethod)
+// OrdinaryRequest returns a method without parameters that is part of normal operation, if the server has one. It avoids a costly list.
+func OrdinaryRequest(c *harness.Conn) string {
+	cheap := slices.DeleteFunc(declaredLists(c.Server()), c.IsCostly)
+	return cmp.Or(cmp.Or(cheap...), FirstList(c.Server()), c.Server().ProbeMethod)
 }
 
 // SettleStatelessEra goes ahead of a frame without _meta. Discovery leaves the era of a process open,
