@@ -44,7 +44,7 @@ var plantedServers = []plantedServer{{
 	name: "the calendar on fastmcp", needsOlderThings: []string{"book_room"},
 	launch: onFastMCP("calendar_server.py"),
 	proofs: map[string]string{"no-slots-none": wrongOutput, "guest-sort": toolCrash},
-	others: []string{"reversed-range-assert", "ical-latin1", "resize-without-start", "duplicate-name-exits"},
+	others: []string{"reversed-range-assert", "ical-latin1", "resize-without-start", "duplicate-name-exits", "wall-clock-times", "confirm-without-capability"},
 }, {
 	name: "the shop on go-sdk", launch: func() launch { return launch{args: []string{testkit.Build("test/field/testdata/shop")}} },
 	proofs: map[string]string{"split-line-oversell": wrongOutput, "null-items": toolCrash},

@@ -317,6 +317,18 @@ func TestReadsAVerbAfterItsNoun(t *testing.T) {
 	NewWithT(t).Expect(s.run()).To(ContainElement(`order_advance {"order_id":"order-1"}`))
 }
 
+func TestSetsTheFlagThatARefusalNames(t *testing.T) {
+	s, made := &server{}, 0
+	s.add("create_box", `"size":{"enum":[1,2,3,4,5]}`, nil, func(object) string { made++; return fmt.Sprintf(`{"id":"box-%d"}`, made) })
+	s.add("delete_box", `"box_id":{"type":"string"},"force":{"type":"boolean"}`, []string{"box_id"}, func(arguments object) string {
+		if arguments["box_id"] == "box-7" && arguments["force"] != true {
+			return "!It is not empty. Set force."
+		}
+		return "Done."
+	})
+	NewWithT(t).Expect(s.run()).To(ContainElement(`delete_box {"box_id":"box-7","force":true}`))
+}
+
 func TestKeepsToItsCalls(t *testing.T) {
 	s, left := &server{}, 5
 	o := s.add("list_things", `"a":{"type":"string"},"b":{"type":"string"}`, nil, func(object) string { left--; return "Done." })

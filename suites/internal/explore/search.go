@@ -264,7 +264,7 @@ func (s *searcher) give(fields []*field) bool {
 	s.tried[f], s.input = true, s.input.with(input{f: nil})
 	// A flag's default is what the refused call had, as with "set force to delete it".
 	if f.Type == "boolean" && f.Fixed() == nil {
-		f.candidates, f.choice = []source{literal(!slices.Contains(f.Suggested(), true))}, 0
+		f.candidates, f.choice = []source{literal(f.otherThanDefault())}, 0
 	}
 	return true
 }

@@ -1,6 +1,9 @@
 package explore
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // This file varies the things that a call is about, and the state that they are in.
 
@@ -18,7 +21,10 @@ func (c *coverage) eachThing() {
 		tryOn := func(k *known) bool {
 			isUsable := o.mayUse(f, k) && !k.deleted
 			if isUsable {
-				c.try(request{input: o.base.with(input{f: taking(f, k)}), prefer: []*known{k}, isSure: f.isAlwaysGiven() && o.workedOn == k.group})
+				r := request{input: o.base.with(input{f: taking(f, k)}), prefer: []*known{k}, isSure: f.isAlwaysGiven() && o.workedOn == k.group}
+				if flag := o.flagNamedBy(c.try(r)); flag != nil {
+					c.try(request{input: r.input.with(input{flag: literal(flag.otherThanDefault())}), prefer: r.prefer})
+				}
 			}
 			return isUsable
 		}
@@ -44,6 +50,22 @@ func (c *coverage) eachThing() {
 	}
 	c.loops()
 }
+
+// flagNamedBy returns the flag that a refusal asks for, as in "set force to delete them too", or nil.
+func (o *Operation) flagNamedBy(s *step) *field {
+	if s == nil || s.succeeded() {
+		return nil
+	}
+	words := " " + strings.Join(singularsOf(s.said[:min(len(s.said), 2000)]), " ") + " "
+	for _, f := range o.fields {
+		if _, given := s.values[f]; !given && f.Type == "boolean" && f.Fixed() == nil && strings.Contains(words, " "+f.key+" ") {
+			return f
+		}
+	}
+	return nil
+}
+
+func (f *field) otherThanDefault() bool { return !slices.Contains(f.Suggested(), true) }
 
 // another makes a thing like one that the run has made. Failing that, it returns one that no write has touched, or nil.
 func (t *Tour) another(old *known) *known {
