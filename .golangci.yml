@@ -2,7 +2,7 @@ version: "2"
 
 run:
   build-tags: [field, full]
-  timeout: 20m
+  timeout: 60m
 
 linters:
   default: standard

@@ -15,6 +15,16 @@ import (
 	"github.com/mcp-conform/mcp-conform/suites"
 )
 
+var _ = It("fails no server for an exit that a cancellation causes only at times", Label("cancellation"), func() {
+	const id = "cancellation/race-harmless"
+	// The fault lasts through discovery and two tries, which a retry alone would take for proof.
+	script := `echo >>launches; if [ $(wc -l <launches) -le 4 ]; then exec "$0" cancel-crashes; fi; exec "$0"`
+	target := harness.Target{Command: []string{"sh", "-c", script, testkit.Specimen(spec.Stdio).Command[0]}, Dir: GinkgoT().TempDir()}
+	report := testkit.Judge(suites.All(), target, harness.Options{Revisions: spec.Only(spec.V20251125), Skip: without(checkedIDs(), []string{id})})
+	Expect(report.Runs[0].Connections).To(BeNumerically(">=", 3))
+	Expect(testkit.Result(report, id).Status).To(Equal(reports.Pass), testkit.Text(report))
+})
+
 // In a whole run, earlier scenarios hide what these show.
 var _ = Describe("a scenario that runs alone", Label("lifecycle"), func() {
 	It("does not blame the version for a refusal that every initialize gets", func() {

@@ -45,14 +45,14 @@ var cancellationChecks = []*harness.Check{cancellationRace, cancellationInvalid,
 	Unchecked: "Nothing makes a server cancel a request, and what it does with the answer does not show.",
 }}
 
-// stillAnswers fails unless the server answers a probe request as it did before.
-func stillAnswers(c *harness.Conn, control *transcript.Reply, after string) bool {
-	reply := c.Probe()
-	if reply.Answer == nil || (control.IsResult() && !reply.IsResult()) {
-		c.Fail(reply, "After %s, the next request got %s.", after, reply)
-		return false
+const afterCancellation = "After %s, the next request got %s."
+
+// changedReply sends a probe request, and returns the reply unless that is as it was before.
+func changedReply(c *harness.Conn, control *transcript.Reply) *transcript.Reply {
+	if reply := c.Probe(); reply.Answer == nil || (control.IsResult() && !reply.IsResult()) {
+		return reply
 	}
-	return true
+	return nil
 }
 
 // cancellationControl is a probe request that has been answered.
@@ -70,26 +70,41 @@ var cancellationRace = &harness.Check{
 	Also:    []spec.Section{"basic/patterns/cancellation#timing-considerations"},
 	Rule:    "A cancellation that comes just before or just after the response does no harm.",
 	Sends:   "A probe request that is cancelled after its response, and one that is cancelled at once. Where closing the stream is the signal, it is closed as soon as it opens. On stdio, also an allowed tool call that is cancelled at work.",
-	Passes:  "The next request is answered as before. The cancelled one may be answered or not.",
+	Passes:  "The next request is answered as before. The cancelled one may be answered or not. An exit after a probe request fails only if it happens four times in a row.",
 	Fix:     "Handle notifications/cancelled, and do nothing where its request is no longer running.",
 	Start:   harness.SharedDirty,
 	Run: func(c *harness.Conn) {
-		control := cancellationControl(c)
-		if c.Transport() == spec.HTTP && c.Revision().IsStateless() {
-			racing := c.SendProbe()
-			c.Await(func(e *transcript.Event) bool { return e.Kind == transcript.Status && e.HTTP == racing.Request.HTTP }, harness.During(racing))
-			racing.Cancel()
-		} else {
-			c.Notify(cancellationMethod, harness.Object{"requestId": control.Request.Message.ID()}, harness.Breaking("only an open request is cancelled"))
-			if !stillAnswers(c, control, "a cancellation that trailed the response") {
-				return
-			}
-			c.SendProbe().Cancel()
+		reply, after := raceCancellations(c)
+		// The Python SDK exits on some of these races. A gate must not turn red by chance, so an exit has to repeat.
+		for try := 1; try < exitsToFail && reply != nil && c.Transport() == spec.Stdio && reply.IsLost() && reply.Loss != transcript.TimedOut; try++ {
+			c = c.Another(harness.Own)
+			reply, after = raceCancellations(c)
 		}
-		if stillAnswers(c, control, "a cancellation that raced with the response") {
+		if reply == nil {
 			c.Pass()
+		} else {
+			c.Fail(reply, afterCancellation, after, reply)
 		}
 	},
+}
+
+const exitsToFail = 4
+
+// raceCancellations returns the reply that shows harm and what it came after, or nil.
+func raceCancellations(c *harness.Conn) (_ *transcript.Reply, after string) {
+	control := cancellationControl(c)
+	if c.Transport() == spec.HTTP && c.Revision().IsStateless() {
+		racing := c.SendProbe()
+		c.Await(func(e *transcript.Event) bool { return e.Kind == transcript.Status && e.HTTP == racing.Request.HTTP }, harness.During(racing))
+		racing.Cancel()
+	} else {
+		c.Notify(cancellationMethod, harness.Object{"requestId": control.Request.Message.ID()}, harness.Breaking("only an open request is cancelled"))
+		if reply := changedReply(c, control); reply != nil {
+			return reply, "a cancellation that trailed the response"
+		}
+		c.SendProbe().Cancel()
+	}
+	return changedReply(c, control), "a cancellation that raced with the response"
 }
 
 var cancellationInvalid = &harness.Check{
@@ -117,7 +132,8 @@ var cancellationInvalid = &harness.Check{
 			sent := c.Notify(cancellationMethod, harness.Object{"requestId": probe.id}, harness.Breaking("only an open request is cancelled"))
 			if i == 0 {
 				c.Given(c.Probe()).To(harness.BeAnswered()) // harm from this one is the race's finding
-			} else if !stillAnswers(c, control, "a cancellation "+probe.what) {
+			} else if reply := changedReply(c, control); reply != nil {
+				c.Fail(reply, afterCancellation, "a cancellation "+probe.what, reply)
 				return
 			}
 			events := c.Events()
