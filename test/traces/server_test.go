@@ -104,6 +104,7 @@ func TestGapsLeaveNoVerdict(t *testing.T) {
 		"a missing line":       {slices.Delete(slices.Clone(whole), 4, 5), "lines of a recorder are missing"},
 		"a missing start":      {slices.Concat(whole, onStdio.lines("b")[3:]), "lines of a recorder are missing"},
 		"a torn line":          {slices.Concat([]string{onStdio.lines("b")[0][:60]}, whole), "damaged"},
+		"an unknown kind":      {slices.Concat(whole[:4], []string{strings.Replace(whole[4], `"sent"`, `"Sent"`, 1)}, whole[5:]), "damaged"},
 		"an open request":      {whole[:5], "while a request is open"},
 		"a failed write":       {append([]string{strings.Replace(whole[0], `"kind"`, `"lost":1,"kind"`, 1)}, whole[1:]...), "could not write"},
 		"an earlier session":   {(inSession + then("POST s=9,v=2025-11-25 "+list, "200", "< "+listed, "end")).lines("a"), "whose start is not in it"},

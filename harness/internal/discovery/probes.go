@@ -39,7 +39,7 @@ func (d *discoverer) probe(kind spec.Transport, revision spec.Revision, script f
 // grace gives time to a server that may have a lock to release. A silent target gets little.
 func (d *discoverer) grace() transport.Grace {
 	if d.dialer.LaunchTime == 0 {
-		return transport.Grace{AfterInput: 50 * time.Millisecond, AfterSignal: 50 * time.Millisecond}
+		return transport.Grace{AfterInput: 10 * time.Millisecond, AfterSignal: 50 * time.Millisecond}
 	}
 	return transport.Grace{AfterInput: 250 * time.Millisecond, AfterSignal: 500 * time.Millisecond}
 }

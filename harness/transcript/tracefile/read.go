@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/mcp-conform/mcp-conform/harness/transcript"
 )
 
 // Reader reads a trace line by line.
@@ -63,9 +66,14 @@ func (r *Reader) Next() (*Line, error) {
 	return nil, DamageError{"is damaged or cut off"}
 }
 
+var kinds = []transcript.Kind{
+	transcript.Sent, transcript.Status, transcript.Received, transcript.Noise, transcript.BodyEnd, transcript.Stderr, transcript.Exit,
+	transcript.Breach, transcript.Unanswered, transcript.Closed, Start, End, Cut, Undelivered, Overdue, Counted, Failed,
+}
+
 func decode(raw []byte) *Line {
 	var line Line
-	if json.Unmarshal(raw, &line, jsontext.AllowInvalidUTF8(true)) != nil || line.FormatVersion < 1 || (line.Kind == "" && line.FormatVersion == formatVersion) {
+	if json.Unmarshal(raw, &line, jsontext.AllowInvalidUTF8(true)) != nil || line.FormatVersion < 1 || (!slices.Contains(kinds, line.Kind) && line.FormatVersion == formatVersion) {
 		return nil
 	}
 	return &line
