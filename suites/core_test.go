@@ -25,6 +25,19 @@ var _ = It("fails no server for an exit that a cancellation causes only at times
 	Expect(testkit.Result(report, id).Status).To(Equal(reports.Pass), testkit.Text(report))
 })
 
+var _ = It("names a body that is shorter than its Content-Length", Label("lifecycle"), func() {
+	target := intercepted(func(w http.ResponseWriter, r *http.Request, _ posted) bool {
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Length", "100")
+		_, _ = w.Write([]byte(`{"jsonrpc":`))
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+		return true
+	})
+	report := testkit.Judge(suites.All(), target, harness.Options{StartupTimeout: time.Second})
+	Expect(report.Problems).To(ContainElement(ContainSubstring("Content-Length")))
+})
+
 // In a whole run, earlier scenarios hide what these show.
 var _ = Describe("a scenario that runs alone", Label("lifecycle"), func() {
 	It("does not blame the version for a refusal that every initialize gets", func() {

@@ -4,6 +4,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -29,7 +31,10 @@ func exitFor(verdict reports.Verdict) error {
 	return map[reports.Verdict]error{reports.VerdictFail: exitFailed, reports.VerdictError: exitNoVerdict}[verdict]
 }
 
-func main() { os.Exit(int(execute(rootCommand()))) }
+func main() {
+	log.SetOutput(io.Discard) // net/http logs a server's stray bytes there
+	os.Exit(int(execute(rootCommand())))
+}
 
 func execute(root *cobra.Command) (code exitCode) {
 	defer func() {

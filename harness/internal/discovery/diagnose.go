@@ -72,6 +72,9 @@ func (d *discoverer) diagnoseURL(r *Result) string {
 		x := reply.Head.HTTP
 		return fmt.Sprintf("The URL redirects with HTTP %d, which makes clients turn their POST into a GET. Give them %s, or redirect with 307 or 308.",
 			x.TurnedIntoGET, text.Clip(x.Redirects[len(x.Redirects)-1], 300))
+	case reply.Loss == transcript.TimedOut && reply.Head != nil && reply.Head.HTTP.MediaType() == "application/json":
+		return fmt.Sprintf("The response to initialize began with HTTP %d, but its body did not end within the --startup-timeout of %s. "+
+			"Check that Content-Length counts the bytes that are sent, after any compression.", reply.Head.HTTP.Status, d.dialer.StartupTimeout)
 	case reply.Loss == transcript.TimedOut:
 		return d.silence() + " Check the URL, or raise --startup-timeout."
 	case reply.IsLost() && errors.As(reply.Unanswered.Err, &transport.RedirectError{}):

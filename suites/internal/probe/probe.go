@@ -93,7 +93,7 @@ func FutureCapabilities() harness.Object {
 	return harness.Object{
 		"conformFuture": harness.Object{"enabled": true},
 		"experimental":  harness.Object{"com.example/conform": harness.Object{"depth": 2}},
-		"elicitation":   harness.Object{"form": harness.Object{}, "conformFuture": harness.Object{}},
+		"elicitation":   harness.Object{"form": harness.Object{"conformFuture": true}, "conformFuture": harness.Object{}},
 	}
 }
 
