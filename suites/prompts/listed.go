@@ -48,7 +48,7 @@ var noCrash = &harness.Check{
 	Sends:   "prompts/get for a sample of the list. Each argument is given and, if optional, left out; it gets the server's suggestions, ids from other results, and unusual text.",
 	Passes:  "A result, or an error that gives a reason. The text of an uncaught exception fails, and so does an internal error for what the server itself has offered.",
 	Fix:     "Handle these arguments, or refuse them with error -32602 and a message that says why.",
-	NotSeen: "No prompt was got.",
+	NotSeen: "No prompt was fetched.",
 }
 
 func getAll(c *harness.Conn) {

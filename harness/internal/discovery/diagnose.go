@@ -50,7 +50,7 @@ func (d *discoverer) diagnose(r *Result) string {
 }
 
 func (d *discoverer) silence() string {
-	return fmt.Sprintf("The server did not answer initialize within %s, nor server/discover within a further %s.", d.dialer.StartupTimeout, d.dialer.StartupTimeout/8)
+	return fmt.Sprintf("The server did not answer initialize within %s, nor server/discover within a further %s.", d.dialer.StartupTimeout, d.afterSilence())
 }
 
 func (d *discoverer) diagnoseLaunch(r *Result) string {

@@ -91,8 +91,7 @@ func (d *discoverer) probeEras() (found eras) {
 	if found.handshake.answered() {
 		timeout = min(startup, d.dialer.AfterLaunch())
 	} else if found.handshake.timedOut() {
-		// All probes of a silent target fit in 1.25 start-up timeouts.
-		timeout = startup / 8
+		timeout = d.afterSilence()
 	}
 	found.stateless = d.serverDiscover(kind, timeout, !found.handshake.speaks)
 	if found.handshake.timedOut() && found.stateless.answered() {
@@ -107,6 +106,9 @@ func (d *discoverer) probeEras() (found eras) {
 	found.handshake = d.tryOlderRevisions(found)
 	return found
 }
+
+// afterSilence is the time for server/discover once initialize has timed out. All probes of a silent target then fit in 1.25 start-up timeouts.
+func (d *discoverer) afterSilence() time.Duration { return d.dialer.StartupTimeout / 8 }
 
 // tryOlderRevisions follows up where the newest got a refusal, or a version that is not known.
 func (d *discoverer) tryOlderRevisions(found eras) *Result {

@@ -201,20 +201,26 @@ var (
 	saysMore      = regexp.MustCompile(`(?i)at least one|nothing to|no (?:changes|fields|updates)|\beither\b|provide|specify|is required|must be (?:set|given)`)
 )
 
+// reason returns the start of a refusal's text, and a test for whether that holds a phrase in the singular.
+func (s *step) reason() (said string, mentions func(phrase string) bool) {
+	said = s.said[:min(len(s.said), 2000)]
+	words := " " + strings.Join(singularsOf(said), " ") + " "
+	return said, func(phrase string) bool { return strings.Contains(words, " "+phrase+" ") }
+}
+
 // advance changes the next try, and reports whether there is anything left to change.
 func (s *searcher) advance(refusal *step) bool {
-	said := refusal.said[:min(len(refusal.said), 2000)]
+	said, mentions := refusal.reason()
 	given := slices.DeleteFunc(slices.Clone(s.op.fields), func(f *field) bool {
 		_, has := refusal.values[f]
 		return !has || f.members != nil || (s.within != nil && !s.within.holds(f))
 	})
-	words := " " + strings.Join(singularsOf(said), " ") + " "
-	isNamed := func(f *field) bool { return f.key != "" && strings.Contains(words, " "+f.key+" ") }
+	isNamed := func(f *field) bool { return f.key != "" && mentions(f.key) }
 	suspects := keep(given, func(f *field) bool {
 		value := textOfValue(resolve(refusal.values[f], plain))
 		return len(value) > 2 && strings.Contains(said, value)
 	})
-	suspects = slices.Concat(suspects, keep(given, isNamed), keep(given, func(f *field) bool { return f.refers && strings.Contains(words, " "+f.kind+" ") }))
+	suspects = slices.Concat(suspects, keep(given, isNamed), keep(given, func(f *field) bool { return f.refers && mentions(f.kind) }))
 	if len(given) == 1 {
 		suspects = given
 	}
@@ -263,7 +269,7 @@ func (s *searcher) give(fields []*field) bool {
 	f := fields[0]
 	s.tried[f], s.input = true, s.input.with(input{f: nil})
 	// A flag's default is what the refused call had, as with "set force to delete it".
-	if f.Type == "boolean" && f.Fixed() == nil {
+	if f.isFlag() {
 		f.candidates, f.choice = []source{literal(f.otherThanDefault())}, 0
 	}
 	return true

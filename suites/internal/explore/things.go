@@ -1,9 +1,6 @@
 package explore
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // This file varies the things that a call is about, and the state that they are in.
 
@@ -56,14 +53,16 @@ func (o *Operation) flagNamedBy(s *step) *field {
 	if s == nil || s.succeeded() {
 		return nil
 	}
-	words := " " + strings.Join(singularsOf(s.said[:min(len(s.said), 2000)]), " ") + " "
+	_, mentions := s.reason()
 	for _, f := range o.fields {
-		if _, given := s.values[f]; !given && f.Type == "boolean" && f.Fixed() == nil && strings.Contains(words, " "+f.key+" ") {
+		if _, given := s.values[f]; !given && f.isFlag() && mentions(f.key) {
 			return f
 		}
 	}
 	return nil
 }
+
+func (f *field) isFlag() bool { return f.Type == "boolean" && f.Fixed() == nil }
 
 func (f *field) otherThanDefault() bool { return !slices.Contains(f.Suggested(), true) }
 

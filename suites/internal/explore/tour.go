@@ -175,8 +175,8 @@ func (t *Tour) with(effects ...effect) (operations []*Operation) {
 func (t *Tour) firstMade(o *Operation) int {
 	groups := slices.Clip(t.memory.byKind[o.noun])
 	// Its creator may have another noun, as log_time has for delete_entry.
-	for _, f := range o.fields {
-		if matches := t.memory.matches(o, f); f.refers && len(matches) > 0 && matches[0].score >= plausible {
+	for _, f := range keep(o.fields, func(f *field) bool { return f.refers }) {
+		if matches := t.memory.matches(o, f); len(matches) > 0 && matches[0].score >= plausible {
 			groups = append(groups, matches[0].group)
 		}
 	}
